@@ -1,0 +1,15 @@
+package scan
+
+import "golang.org/x/sys/cpu"
+
+// vectorized is read by the kernels, which jump to their portable twins without it.
+var vectorized = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+//go:noescape
+func indexAll(data []byte, sep byte, ends *[batch]uint32) (found, scanned int)
+
+//go:noescape
+func word(line []byte, n int) (start, end int)
+
+//go:noescape
+func nth(line []byte, sep byte, n int) int

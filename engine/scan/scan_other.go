@@ -1,0 +1,11 @@
+//go:build !amd64
+
+package scan
+
+func indexAll(data []byte, sep byte, ends *[batch]uint32) (found, scanned int) {
+	return indexAllPortable(data, sep, ends)
+}
+
+func word(line []byte, n int) (start, end int) { return wordPortable(line, n) }
+
+func nth(line []byte, sep byte, n int) int { return nthPortable(line, sep, n) }
