@@ -1,0 +1,155 @@
+// Package hdfs stands in for Hadoop's file system on one machine. It maps
+// Hadoop's URIs onto local paths and implements the verbs of `hadoop fs`.
+//
+//	data/in, /data/in    a local path
+//	file:///data/in      the same, said outright
+//	hdfs:///data/in      below $MILLRACE_HDFS_ROOT
+//	hdfs://host/data/in  a cluster's, like any other scheme: see IsRemote
+package hdfs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// RootVariable names the environment variable that says where hdfs:/// lives.
+const RootVariable = "MILLRACE_HDFS_ROOT"
+
+// A location is a parsed URI. As in Hadoop, its path is not percent-encoded.
+type location struct {
+	scheme, host, path string
+}
+
+// parse finds a scheme only before ":/", so that a:b.txt stays a file name.
+func parse(uri string) location {
+	scheme, rest, _ := strings.Cut(uri, ":")
+	if !strings.HasPrefix(rest, "/") || !isScheme(scheme) {
+		return location{path: uri}
+	}
+	l := location{scheme: strings.ToLower(scheme), path: rest}
+	if authority, ok := strings.CutPrefix(rest, "//"); ok {
+		l.host, l.path, _ = strings.Cut(authority, "/")
+		l.path = "/" + l.path
+	}
+	return l
+}
+
+func isScheme(s string) bool {
+	for i, c := range strings.ToLower(s) {
+		letter := 'a' <= c && c <= 'z'
+		if !letter && (i == 0 || !strings.ContainsRune("0123456789+-.", c)) {
+			return false
+		}
+	}
+	return s != ""
+}
+
+func (l location) String() string {
+	if l.scheme == "" {
+		return l.path
+	}
+	return l.scheme + "://" + l.host + l.path
+}
+
+func (l location) join(name string) location {
+	l.path = path.Join(l.path, name)
+	return l
+}
+
+func (l location) remote() bool {
+	switch l.scheme {
+	case "", "file":
+		return false
+	case "hdfs":
+		return l.host != ""
+	}
+	return true
+}
+
+// IsRemote reports whether uri names a cluster or an object store: hdfs with a
+// host, or any scheme but hdfs and file.
+func IsRemote(uri string) bool { return parse(uri).remote() }
+
+// Resolve returns the local path that uri stands for, which need not exist.
+// Glob characters pass through unchanged. An hdfs:/// path that would leave the
+// root, by ".." or through a symbolic link, is an error.
+func Resolve(uri string) (string, error) {
+	local, err := parse(uri).resolve()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", uri, err)
+	}
+	return local, nil
+}
+
+func (l location) resolve() (string, error) {
+	switch {
+	case l.remote():
+		return "", errors.New("not on this machine; use a plain path, file:///PATH or hdfs:///PATH")
+	case l.path == "":
+		return "", errors.New("the path is empty")
+	case l.host != "" && l.host != "localhost":
+		return "", fmt.Errorf("%q is read as a host; write file:// followed by an absolute path", l.host)
+	case l.scheme != "hdfs":
+		return l.path, nil
+	}
+	top, err := root()
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(top, 0o777); err != nil {
+		return "", fmt.Errorf("%w; set %s to a folder you can write", err, RootVariable)
+	}
+	local := filepath.Join(top, l.path)
+	if climbsInBraces(local[min(len(top), len(local)):]) || !within(top, local) {
+		return "", fmt.Errorf("leads outside %s, where hdfs:/// lives; name local files by a plain path or file://", top)
+	}
+	return local, nil
+}
+
+// root returns the absolute path of hdfs:///.
+func root() (string, error) {
+	if dir := os.Getenv(RootVariable); dir != "" {
+		return filepath.Abs(dir)
+	}
+	data := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(data) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("%w; set %s to the folder that should hold hdfs:///", err, RootVariable)
+		}
+		data = filepath.Join(home, ".local", "share")
+	}
+	return filepath.Join(data, "millrace", "hdfs"), nil
+}
+
+// climbsInBraces finds the ".." of a glob like {..,a}/b, which cleaning leaves.
+func climbsInBraces(pattern string) bool {
+	return strings.Contains(pattern, "{") &&
+		slices.Contains(strings.FieldsFunc(pattern, func(c rune) bool { return strings.ContainsRune("/{},", c) }), "..")
+}
+
+// within reports whether local is dir or lies below it, once links are followed.
+func within(dir, local string) bool {
+	relative, err := filepath.Rel(realPath(dir), realPath(local))
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// realPath makes local absolute and follows the links in as much of it as exists.
+func realPath(local string) string {
+	if absolute, err := filepath.Abs(local); err == nil {
+		local = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(local); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(local)
+	if parent == local {
+		return local
+	}
+	return filepath.Join(realPath(parent), filepath.Base(local))
+}
