@@ -1,0 +1,222 @@
+package hdfs
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// sourcesAndTarget splits the operands; a lone source goes to the current folder.
+func (c *call) sourcesAndTarget() (sources []string, target entry, err error) {
+	if len(c.args) == 1 {
+		c.args = append(c.args, ".")
+	}
+	last := len(c.args) - 1
+	target, err = lookUp(parse(c.args[last]))
+	return c.args[:last], target, err
+}
+
+// transfer pairs each source with its place: inside the target if that is a
+// folder, else the target itself. A source that is in its place already is left
+// alone, which is what makes the tutorials' `-put input input` harmless.
+func (c *call) transfer(uris []string, target entry, do func(from, to entry) error) error {
+	var sources []entry
+	if err := c.each(uris, func(e entry) error { sources = append(sources, e); return nil }); err != nil {
+		return err
+	}
+	if !target.isDir() && (len(sources) > 1 || strings.HasSuffix(target.uri.path, "/") && len(sources) == 1 && !sources[0].isDir()) {
+		if target.exists() {
+			return target.blame(syscall.ENOTDIR)
+		}
+		return target.blame(syscall.ENOENT)
+	}
+	return forAll(sources, func(from entry) (err error) {
+		to := target
+		if target.isDir() && !from.sameAs(target) {
+			to, err = lookUp(target.uri.join(filepath.Base(from.local)))
+		}
+		if err == nil && !from.sameAs(to) {
+			err = to.blame(do(from, to))
+		}
+		return c.report(err)
+	})
+}
+
+func (c *call) copy() error {
+	sources, target, err := c.sourcesAndTarget()
+	if err != nil {
+		return err
+	}
+	if !slices.Equal(sources, []string{"-"}) {
+		return c.transfer(sources, target, c.copyEntry)
+	}
+	if target.exists() && !c.has("-f") {
+		return target.blame(syscall.EEXIST)
+	}
+	return target.write(0o666, c.copyStdin)
+}
+
+func (c *call) copyStdin(w io.Writer) error {
+	_, err := io.Copy(w, c.Stdin)
+	return err
+}
+
+// copyEntry never links: a later change to the source must not reach the copy.
+// Between files io.Copy asks the kernel, which shares blocks where it can.
+func (c *call) copyEntry(from, to entry) error {
+	switch {
+	case to.exists() && (!c.has("-f") || from.isDir() != to.isDir()):
+		return to.blame(syscall.EEXIST)
+	case from.isDir():
+		return c.copyDir(from, to)
+	}
+	if err := to.write(from.info.Mode().Perm()|0o200, from.copyTo); err != nil || !c.has("-p") {
+		return err
+	}
+	return errors.Join(os.Chmod(to.local, from.info.Mode().Perm()), os.Chtimes(to.local, from.info.ModTime(), from.info.ModTime()))
+}
+
+func (c *call) copyDir(from, to entry) error {
+	if within(from.local, to.local) {
+		return from.blame(errors.New("cannot copy a folder into itself"))
+	}
+	if from.isLink() && within(from.local, filepath.Dir(from.local)) {
+		return from.blame(syscall.ELOOP)
+	}
+	children, err := from.children()
+	if err == nil && !to.exists() {
+		err = to.blame(os.Mkdir(to.local, 0o777))
+	}
+	if err != nil {
+		return err
+	}
+	return forAll(children, func(child entry) error {
+		place, err := lookUp(to.uri.join(filepath.Base(child.local)))
+		if err != nil {
+			return err
+		}
+		return c.copyEntry(child, place)
+	})
+}
+
+// write makes the file appear whole or not at all. While it grows its name is
+// hidden, so that no job takes it for input. A device or FIFO is written to.
+func (e entry) write(mode fs.FileMode, fill func(io.Writer) error) error {
+	if e.exists() && !e.info.Mode().IsRegular() {
+		return e.blame(fillFile(e.local, 0, mode, fill))
+	}
+	final := realPath(e.local)
+	staged := filepath.Join(filepath.Dir(final), "._COPYING_"+rand.Text())
+	err := fillFile(staged, os.O_CREATE|os.O_EXCL, mode, fill)
+	if err == nil {
+		err = os.Rename(staged, final)
+	}
+	if err != nil {
+		_ = os.Remove(staged) // it may never have been made
+	}
+	return e.blame(err)
+}
+
+func fillFile(local string, flags int, mode fs.FileMode, fill func(io.Writer) error) error {
+	file, err := os.OpenFile(local, os.O_WRONLY|flags, mode)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(file), file.Close())
+}
+
+func (c *call) move() error {
+	sources, target, err := c.sourcesAndTarget()
+	if err != nil {
+		return err
+	}
+	return c.transfer(sources, target, func(from, to entry) error {
+		if err := from.checkNotTop(); err != nil {
+			return err
+		}
+		if to.exists() {
+			return syscall.EEXIST
+		}
+		if err := os.Rename(from.local, to.local); !errors.Is(err, syscall.EXDEV) {
+			return err
+		}
+		if err := c.copyEntry(from, to); err != nil {
+			return err
+		}
+		return from.blame(os.RemoveAll(from.local))
+	})
+}
+
+// sourceFiles returns the files named and those directly in the folders named,
+// or the first failure: a join with a part missing would pass for the whole.
+func sourceFiles(uris []string) ([]entry, error) {
+	var files []entry
+	for _, uri := range uris {
+		matches, err := expand(uri)
+		if err != nil {
+			return nil, err
+		}
+		for _, match := range matches {
+			if !match.isDir() {
+				files = append(files, match)
+				continue
+			}
+			children, err := match.children()
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, slices.DeleteFunc(children, func(e entry) bool {
+				return e.isDir() || strings.HasPrefix(e.info.Name(), ".") // such as Hadoop's .crc files
+			})...)
+		}
+	}
+	return files, nil
+}
+
+func (c *call) merge() error {
+	sources, target, err := c.sourcesAndTarget()
+	if err != nil {
+		return err
+	}
+	files, err := sourceFiles(sources)
+	if err != nil {
+		return err
+	}
+	return target.write(0o666, func(w io.Writer) error {
+		return forAll(files, func(e entry) error {
+			if e.info.Size() == 0 && c.has("-skip-empty-file") {
+				return nil
+			}
+			err := e.copyTo(w)
+			if err == nil && c.has("-nl") {
+				_, err = io.WriteString(w, "\n")
+			}
+			return err
+		})
+	})
+}
+
+func (c *call) appendTo() error {
+	sources, target, err := c.sourcesAndTarget()
+	if err != nil {
+		return err
+	}
+	fill := c.copyStdin
+	if !slices.Equal(sources, []string{"-"}) {
+		files, err := sourceFiles(sources)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(files, target.sameAs) {
+			return target.blame(errors.New("cannot append a file to itself"))
+		}
+		fill = func(w io.Writer) error { return forAll(files, func(e entry) error { return e.copyTo(w) }) }
+	}
+	return target.blame(fillFile(target.local, os.O_CREATE|os.O_APPEND, 0o666, fill))
+}

@@ -1,0 +1,164 @@
+package hdfs
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// An entry is a file or folder, under the name the user knows it by.
+type entry struct {
+	uri   location
+	local string      // absolute
+	info  fs.FileInfo // of what a link points to; nil if nothing is there
+}
+
+// A pathError is worded as Hadoop words it, since mrjob matches the text.
+type pathError struct {
+	uri location
+	err error
+}
+
+func (e *pathError) Unwrap() error { return e.err }
+
+func (e *pathError) Error() string {
+	reason := e.err.Error()
+	if errno, ok := errors.AsType[syscall.Errno](e.err); ok {
+		reason = strings.ToUpper(errno.Error()[:1]) + errno.Error()[1:]
+	}
+	return "`" + e.uri.String() + "': " + reason
+}
+
+// blame attaches the entry's name to err, unless err is nil or has a name.
+func (e entry) blame(err error) error {
+	if _, named := errors.AsType[*pathError](err); named || err == nil {
+		return err
+	}
+	return &pathError{e.uri, err}
+}
+
+func (e entry) exists() bool { return e.info != nil }
+func (e entry) isDir() bool  { return e.exists() && e.info.IsDir() }
+
+func (e entry) isLink() bool {
+	info, err := os.Lstat(e.local)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+func (e entry) sameAs(other entry) bool {
+	return e.exists() && other.exists() && os.SameFile(e.info, other.info)
+}
+
+// lookUp returns the entry at l, whether or not it exists.
+func lookUp(l location) (entry, error) {
+	e := entry{uri: l}
+	local, err := l.resolve()
+	if err == nil {
+		e.local, err = filepath.Abs(local)
+	}
+	if err == nil {
+		if e.info, err = os.Stat(e.local); errors.Is(err, fs.ErrNotExist) {
+			return e, nil
+		}
+	}
+	return e, e.blame(err)
+}
+
+// expand returns the entries that a name or glob matches: at least one, in name order.
+func expand(uri string) ([]entry, error) {
+	pattern := parse(uri)
+	literal, err := lookUp(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if literal.exists() {
+		return []entry{literal}, nil
+	}
+	paths, err := pattern.glob()
+	if err != nil {
+		return nil, literal.blame(err)
+	}
+	slices.Sort(paths)
+	var matches []entry
+	for _, p := range paths {
+		match, err := lookUp(location{pattern.scheme, pattern.host, p})
+		if err != nil {
+			return nil, err
+		}
+		if match.exists() {
+			matches = append(matches, match)
+		}
+	}
+	if len(matches) == 0 {
+		return nil, literal.blame(syscall.ENOENT)
+	}
+	return matches, nil
+}
+
+// glob returns the matching paths, as they would stand in a URI of l's scheme.
+func (l location) glob() ([]string, error) {
+	pattern := l.path
+	for strings.Contains(pattern, "**") { // Hadoop's stars never cross a slash
+		pattern = strings.ReplaceAll(pattern, "**", "*")
+	}
+	if l.scheme != "hdfs" {
+		return doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors())
+	}
+	top, err := root()
+	if err != nil {
+		return nil, err
+	}
+	paths, err := doublestar.Glob(os.DirFS(top), path.Clean(pattern)[1:], doublestar.WithFailOnIOErrors())
+	for i := range paths {
+		paths[i] = "/" + paths[i]
+	}
+	return paths, err
+}
+
+// children lists a folder in name order, without links that lead nowhere.
+func (e entry) children() ([]entry, error) {
+	listing, err := os.ReadDir(e.local)
+	if err != nil {
+		return nil, e.blame(err)
+	}
+	var children []entry
+	for _, item := range listing {
+		child, err := lookUp(e.uri.join(item.Name()))
+		if err != nil {
+			return nil, err
+		}
+		if child.exists() {
+			children = append(children, child)
+		}
+	}
+	return children, nil
+}
+
+// walk visits all that is below e, parents first, without entering linked folders.
+func (e entry) walk(visit func(entry) error) error {
+	if !e.isDir() {
+		return nil
+	}
+	children, err := e.children()
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if err := visit(child); err != nil {
+			return err
+		}
+		if !child.isLink() {
+			if err := child.walk(visit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
