@@ -1,0 +1,13 @@
+//go:build !linux
+
+package memory
+
+import "github.com/KimMachineGun/automemlimit/memlimit"
+
+// PreferHugePages does nothing on this system.
+func PreferHugePages([]byte) {}
+
+func available() uint64 {
+	total, _ := memlimit.FromSystem()
+	return total
+}

@@ -1,0 +1,32 @@
+#include "textflag.h"
+
+// func Prefetch(items []Item, from, to int)
+TEXT ·Prefetch(SB), NOSPLIT, $0-40
+	MOVQ  items_base+0(FP), SI
+	MOVQ  items_len+8(FP), CX
+	MOVQ  from+24(FP), R8
+	MOVQ  to+32(FP), R9
+	TESTQ CX, CX
+	JEQ   done
+
+item:
+	MOVQ    8(SI), AX
+	MOVWLZX AX, DX
+	SHRQ    $1, DX
+	SHRQ    $16, AX
+	CMPQ    DX, R9
+	CMOVQGT R9, DX
+	MOVQ    R8, BX
+
+line:
+	PREFETCHT0 (AX)(BX*1)
+	ADDQ       $64, BX
+	CMPQ       BX, DX
+	JLT        line
+	PREFETCHT0 (AX)(DX*1)
+	ADDQ       $16, SI
+	DECQ       CX
+	JNE        item
+
+done:
+	RET

@@ -1,0 +1,6 @@
+//go:build !amd64 && !arm64
+
+package sortx
+
+// Prefetch is only a hint, and this processor gets none.
+func Prefetch(items []Item, from, to int) {}

@@ -1,0 +1,177 @@
+package sortx
+
+import (
+	"bytes"
+	"math/bits"
+	"math/rand/v2"
+)
+
+const (
+	// insertionMax is the size up to which counting costs more than it saves.
+	insertionMax = 24
+	// spareMax bounds a Sorter's own memory, at 1 MiB. Longer stretches are
+	// first partitioned in place.
+	spareMax = 1 << 16
+	// fetchAhead is about how many cache misses a core keeps in flight.
+	fetchAhead = 32
+)
+
+// Sorter holds the spare room that sorting a bucket needs. The zero value is
+// ready; each goroutine needs its own.
+type Sorter struct{ spare []Item }
+
+// sort orders items whose records share depth bytes, and whose prefixes were
+// taken there. It sorts by prefix alone, then takes each stretch of tied
+// prefixes deeper. Looping on the longest stretch keeps the stack logarithmic.
+func (s *Sorter) sort(items []Item, depth int) {
+	for len(items) > 1 {
+		s.sortPrefixes(items)
+		depth += prefixBytes
+		var longest []Item
+		fetched := 0
+		for i := 1; i < len(items); i++ {
+			prefix := items[i].prefix
+			if prefix != items[i-1].prefix || byte(prefix) != goesOn {
+				continue
+			}
+			start := i - 1
+			for i < len(items) && items[i].prefix == prefix {
+				i++
+			}
+			if i+fetchAhead/2 > fetched && i-start < fetchAhead {
+				from := max(fetched, start)
+				fetched = min(i+fetchAhead, len(items))
+				Prefetch(items[from:fetched], depth, depth+Padding)
+			}
+			tied := items[start:i]
+			if len(tied) == 2 {
+				if bytes.Compare(tied[0].Ref.Bytes(), tied[1].Ref.Bytes()) > 0 {
+					tied[0], tied[1] = tied[1], tied[0]
+				}
+				continue
+			}
+			if len(tied) > len(longest) {
+				tied, longest = longest, tied
+			}
+			if len(tied) > 0 {
+				s.sort(tied, reload(tied, depth))
+			}
+		}
+		if items = longest; len(items) > 0 {
+			depth = reload(items, depth)
+		}
+	}
+}
+
+// reload takes new prefixes at depth or, while they all tie, further on. It
+// returns the depth at which it stopped.
+func reload(items []Item, depth int) int {
+	for window := 32; ; window *= 2 {
+		first, differ := items[0].Ref.prefix(depth), uint64(0)
+		for i := range items {
+			prefix := items[i].Ref.prefix(depth)
+			items[i].prefix = prefix
+			differ |= prefix ^ first
+		}
+		if differ != 0 || byte(first) != goesOn {
+			return depth
+		}
+		// A window that doubles keeps the work in proportion to what is skipped.
+		depth += prefixBytes
+		shared := items[0].Ref.Bytes()[depth:]
+		shared = shared[:min(window, len(shared))]
+		for _, item := range items[1:] {
+			if shared = shared[:CommonPrefix(shared, item.Ref.Bytes()[depth:])]; len(shared) == 0 {
+				break
+			}
+		}
+		depth += len(shared)
+	}
+}
+
+func (s *Sorter) sortPrefixes(items []Item) {
+	for len(items) > spareMax {
+		less, more := partition(items)
+		if len(less) > len(more) {
+			less, more = more, less
+		}
+		s.sortPrefixes(less)
+		items = more
+	}
+	if len(items) > insertionMax {
+		if len(s.spare) < len(items) {
+			s.spare = make([]Item, min(2*len(items), spareMax))
+		}
+		radix(items, s.spare[:len(items)])
+	}
+	insertionSort(items)
+}
+
+// partition splits items three ways around a random prefix.
+func partition(items []Item) (less, more []Item) {
+	pivot := items[rand.IntN(len(items))].prefix
+	low, high := 0, len(items)
+	for i := 0; i < high; {
+		switch prefix := items[i].prefix; {
+		case prefix < pivot:
+			items[low], items[i] = items[i], items[low]
+			low++
+			i++
+		case prefix > pivot:
+			high--
+			items[high], items[i] = items[i], items[high]
+		default:
+			i++
+		}
+	}
+	return items[:low], items[high:]
+}
+
+// radix leaves every item within insertionMax of its place. Its digit is the
+// eight bits from the highest in which any two prefixes differ.
+func radix(items, spare []Item) {
+	first, last := items[0].prefix, items[0].prefix
+	var differ, descents uint64
+	for i := range items {
+		prefix := items[i].prefix
+		differ |= prefix ^ first
+		descents |= below(prefix, last)
+		last = prefix
+	}
+	if descents == 0 {
+		return
+	}
+	shift := uint(max(bits.Len64(differ)-8, 0)) & 63
+	var ends [256]uint32
+	for i := range items {
+		ends[byte(items[i].prefix>>shift)]++
+	}
+	sum := uint32(0)
+	for digit, count := range ends {
+		ends[digit] = sum
+		sum += count
+	}
+	copy(spare, items)
+	for _, item := range spare {
+		digit := byte(item.prefix >> shift)
+		items[ends[digit]] = item
+		ends[digit]++
+	}
+	start := uint32(0)
+	for _, end := range &ends {
+		if end-start > insertionMax {
+			radix(items[start:end], spare[:end-start])
+		}
+		start = end
+	}
+}
+
+func insertionSort(items []Item) {
+	for i := 1; i < len(items); i++ {
+		item, j := items[i], i
+		for ; j > 0 && items[j-1].prefix > item.prefix; j-- {
+			items[j] = items[j-1]
+		}
+		items[j] = item
+	}
+}

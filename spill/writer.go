@@ -1,0 +1,199 @@
+package spill
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"math"
+
+	"github.com/klauspost/compress/s2"
+)
+
+// A run is a stretch of a file, made of blocks that hold whole records:
+//
+//	run:     block block block ...
+//	block:   stored u32 | size u32 | checksum u32 | payload, `stored` bytes
+//	payload: records, `size` bytes, packed with s2 unless stored == size
+//	record:  length uvarint | words, a varint each | bytes
+//
+// Numbers are little-endian. The checksum is the CRC-32C of the two sizes and the
+// payload, started from the block's offset so that a block in the wrong place
+// fails too. A record longer than BlockSize is a block of its own and is never
+// packed, so that it need not be in memory twice. A run dies with its job: its
+// bounds and its index stay in memory, and the format has no version.
+const (
+	// BlockSize trades compression, which gains little past it, against the
+	// memory of a wide merge and the block read in vain at each seek.
+	BlockSize  = 32 << 10
+	headerSize = 12
+	// writeSize is how much is gathered for one system call.
+	writeSize = 256 << 10
+	// maxMarkKey bounds a mark's memory. A block that a key so short cannot tell
+	// from the one before it gets no mark.
+	maxMarkKey = 1024
+	// After a block that packs badly, skipPacking blocks are not even tried.
+	skipPacking = 31
+)
+
+func checksum(offset int64, parts ...[]byte) uint32 {
+	sum, table := uint32(offset)^uint32(offset>>32), crc32.MakeTable(crc32.Castagnoli)
+	for _, part := range parts {
+		sum = crc32.Update(sum, table, part)
+	}
+	return sum
+}
+
+// Writer appends runs to a Store, one at a time. It belongs to one goroutine.
+type Writer struct {
+	store       *Store
+	run         *Run
+	block, out  []byte
+	lastAt      int    // where the newest record's bytes start in block
+	last        []byte // the start of the previous block's last record
+	weight      int64
+	blocks      int
+	markEvery   int
+	skipPacking int
+}
+
+// NewWriter returns a Writer with no run begun.
+func (s *Store) NewWriter() *Writer { return &Writer{store: s} }
+
+// Begin starts a run.
+func (w *Writer) Begin() error {
+	f, err := w.store.takeFile()
+	if err != nil {
+		return err
+	}
+	if w.block == nil {
+		w.block = make([]byte, 0, 2*BlockSize)
+		w.out = make([]byte, 0, writeSize+headerSize+s2.MaxEncodedLen(maxPacked(w.store.Words)))
+	}
+	w.run = &Run{file: f, start: f.size, words: w.store.Words, Marks: []Mark{{offset: f.size}}}
+	w.weight, w.blocks, w.markEvery = 0, 0, 1
+	return nil
+}
+
+// maxPacked is the most that a packed block can hold.
+func maxPacked(words int) int { return BlockSize + (1+words)*binary.MaxVarintLen64 }
+
+// Append adds a record that is not below the one before. Its weight counts
+// toward the Marks.
+func (w *Writer) Append(record []byte, words []int64, weight int64) error {
+	if len(w.block)+len(record) > BlockSize && len(w.block) > 0 {
+		if err := w.endBlock(); err != nil {
+			return err
+		}
+	}
+	if len(w.block) == 0 {
+		w.mark(record)
+	}
+	w.weight += weight
+	w.run.Longest = max(w.run.Longest, len(record))
+	block := binary.AppendUvarint(w.block, uint64(len(record)))
+	for _, word := range words {
+		block = binary.AppendVarint(block, word)
+	}
+	if len(record) > BlockSize {
+		return w.writeAlone(block, record)
+	}
+	w.lastAt, w.block = len(block), append(block, record...)
+	return nil
+}
+
+// End finishes the run and adds it to the Store.
+func (w *Writer) End() (*Run, error) {
+	if len(w.block) > 0 {
+		if err := w.endBlock(); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.flush(); err != nil {
+		return nil, err
+	}
+	w.run.Stored = w.run.file.size - w.run.start
+	w.store.add(w.run)
+	return w.run, nil
+}
+
+func (w *Writer) offset() int64 { return w.run.file.size + int64(len(w.out)) }
+
+// mark indexes the block that starts with record, under the shortest key that
+// sets it apart from the block before.
+func (w *Writer) mark(record []byte) {
+	if w.blocks++; w.blocks == 1 || w.blocks%w.markEvery != 0 {
+		return
+	}
+	shared := 0
+	for shared < min(len(w.last), len(record)) && w.last[shared] == record[shared] {
+		shared++
+	}
+	if shared == len(record) || shared == maxMarkKey {
+		return
+	}
+	run := w.run
+	run.Marks = append(run.Marks, Mark{bytes.Clone(record[:shared+1]), run.Size, w.weight, w.offset()})
+	if len(run.Marks)*markSize > max(w.store.IndexMemory/8, 64*markSize) {
+		run.thin()
+		w.markEvery *= 2
+	}
+}
+
+func (w *Writer) endBlock() error {
+	w.remember(w.block[w.lastAt:])
+	payload := w.block
+	if w.skipPacking > 0 {
+		w.skipPacking--
+	} else if packed := s2.Encode(w.out[len(w.out)+headerSize:cap(w.out)], w.block); len(packed) <= len(w.block)*2/3 {
+		payload = packed
+	} else {
+		w.skipPacking = skipPacking
+	}
+	w.appendHeader(len(w.block), payload, nil)
+	w.out, w.block = append(w.out, payload...), w.block[:0]
+	if len(w.out) < writeSize {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *Writer) writeAlone(head, record []byte) error {
+	if len(head)+len(record) > math.MaxUint32 {
+		return fmt.Errorf("a record of %d bytes is too long for a run file", len(record))
+	}
+	w.remember(record)
+	w.appendHeader(len(head)+len(record), head, record)
+	w.out = append(w.out, head...)
+	if err := w.flush(); err != nil {
+		return err
+	}
+	return w.write(record)
+}
+
+func (w *Writer) remember(record []byte) {
+	w.last = append(w.last[:0], record[:min(len(record), maxMarkKey)]...)
+}
+
+func (w *Writer) appendHeader(size int, payload, more []byte) {
+	offset := w.offset()
+	w.out = binary.LittleEndian.AppendUint32(w.out, uint32(len(payload)+len(more)))
+	w.out = binary.LittleEndian.AppendUint32(w.out, uint32(size))
+	w.out = binary.LittleEndian.AppendUint32(w.out, checksum(offset, w.out[len(w.out)-8:], payload, more))
+	w.run.Size += int64(size)
+}
+
+func (w *Writer) flush() error {
+	out := w.out
+	w.out = out[:0]
+	return w.write(out)
+}
+
+func (w *Writer) write(data []byte) error {
+	f := w.run.file
+	if _, err := f.WriteAt(data, f.size); err != nil {
+		return fmt.Errorf("writing a run file: %w", err)
+	}
+	f.size += int64(len(data))
+	return nil
+}
