@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package pattern
+
+func (f *filter) probe(data []byte, from, to int) (base int, passed uint32) {
+	return f.probePortable(data, from, to)
+}
