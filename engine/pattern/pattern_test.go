@@ -85,7 +85,7 @@ func randomExpr(r *rand.Rand, depth int) string {
 	case depth == 0 || n == 0:
 		return pick(r, "a", "b", "ab", "abc", "k", "s", "ask", "Bot", "/1", " ", "é", "ж", "世", "ſ", `\x{FFFD}`, `\n`, `\r`,
 			"abcabcabcabcabcabc", ".", "(?s:.)", `\d`, `\w`, `\S`, `\s`, `\pL`, "[ab]", "[^a]", "[a-cé]", "[жé]", "[j-t]",
-			`[^\x00-\x{10FFFF}]`, `\x{D800}`, "^", "$", "(?m:^)", "(?m:$)", `\b`, `\B`, "")
+			`[^\x00-\x{10FFFF}]`, "^", "$", "(?m:^)", "(?m:$)", `\b`, `\B`, "")
 	case n < 5:
 		return sub() + sub()
 	case n < 7:
@@ -125,6 +125,9 @@ func FuzzAgreesWithRegexp(f *testing.F) {
 	f.Add(`(?i)\bask(.*?)é$`, []byte("the aſK \xff É"))
 	f.Add(`^(a*)*(b|)+`, []byte("aaab"))
 	f.Fuzz(func(t *testing.T, expr string, text []byte) {
+		if strings.Contains(strings.ToLower(expr), `\x{d`) {
+			t.Skip("no text holds a surrogate, yet regexp's prefix search at times takes U+FFFD for one")
+		}
 		checkAgainstRegexp(t, expr, text, bytes.Repeat(text, 3))
 	})
 }
