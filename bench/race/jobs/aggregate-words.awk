@@ -1,0 +1,2 @@
+#!/usr/bin/env -S mawk -f
+{ for (i = 1; i <= NF; i++) print "LongValueSum:" $i "\t1" }

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// The report replaces what stands between these, and leaves the rest of the page alone.
+const (
+	beginMarker = "<!-- race:begin -->"
+	endMarker   = "<!-- race:end -->"
+)
+
+func writeReport(resultsPath, pagePath, chartPath string) error {
+	all, err := loadResults(resultsPath)
+	if err != nil {
+		return err
+	}
+	if len(all.Races) == 0 {
+		return fmt.Errorf("%s has no results: run without -report first", resultsPath)
+	}
+	page, err := os.ReadFile(pagePath)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	before, rest, begun := strings.Cut(string(page), beginMarker)
+	_, after, ended := strings.Cut(rest, endMarker)
+	if begun && !ended {
+		return fmt.Errorf("%s has %s but no %s after it", pagePath, beginMarker, endMarker)
+	}
+	if !begun {
+		after = "\n"
+	}
+	return errors.Join(
+		os.WriteFile(pagePath, []byte(before+beginMarker+"\n\n"+all.markdown()+"\n"+endMarker+after), 0o644),
+		os.WriteFile(chartPath, []byte(chart(all.largest())), 0o644))
+}
+
+// A document collects lines.
+type document struct{ strings.Builder }
+
+func (d *document) line(format string, args ...any) {
+	d.WriteString(fmt.Sprintf(format, args...) + "\n")
+}
+
+func (all *results) markdown() string {
+	var d document
+	bySize := map[int64][]result{}
+	for _, r := range all.Races {
+		bySize[r.Size] = append(bySize[r.Size], r)
+	}
+	sizes := slices.Sorted(maps.Keys(bySize))
+
+	d.line("## Summary\n\nA ratio is the fastest peer's median wall time over millrace's. Measured on %s.\n", all.Machine)
+	d.line("| Input | Races | Geometric mean |\n| --- | ---: | ---: |")
+	for _, size := range sizes {
+		d.meanRow(sizeText(size), bySize[size])
+	}
+	d.meanRow("Each workload at its largest size", all.largest())
+	d.meanRow("All", all.Races)
+
+	d.losses(all.Races)
+	for _, size := range slices.Backward(sizes) {
+		d.table(bySize[size])
+	}
+	d.line("\nPeak memory is that of a command's largest process, and never reads lower than the harness's own few megabytes.")
+	d.line("A time \"over\" is where a peer was stopped. A peer is \"skipped\" after taking more than twice the fastest one's")
+	d.line("time at the size before, not counting its start-up. One that \"failed\" or was \"wrong\" has no time.")
+
+	d.line("\n## Workloads\n\n| Workload | Command |\n| --- | --- |")
+	for _, r := range all.largest() {
+		d.line("| %s | `%s` |", r.Workload, strings.ReplaceAll(r.Command, "|", `\|`))
+	}
+	d.line("\n## Versions\n\n| Tool | Version |\n| --- | --- |")
+	for _, tool := range slices.Sorted(maps.Keys(all.Versions)) {
+		d.line("| %s | %s |", tool, all.Versions[tool])
+	}
+	for _, tool := range all.Missing {
+		d.line("| %s | not installed, so ratios may flatter millrace |", tool)
+	}
+	return d.String()
+}
+
+// largest returns each workload's result at its largest size, in the order of the workloads.
+func (all *results) largest() (races []result) {
+	for _, w := range workloads() {
+		for _, r := range slices.Backward(all.Races) {
+			if r.Workload == w.name {
+				races = append(races, r)
+				break
+			}
+		}
+	}
+	return races
+}
+
+func (d *document) meanRow(label string, races []result) {
+	logs, n := 0.0, 0
+	for _, r := range races {
+		if ratio := r.ratio(); ratio > 0 {
+			logs += math.Log(ratio)
+			n++
+		}
+	}
+	if n > 0 {
+		d.line("| %s | %d | %.2fx |", label, n, math.Exp(logs/float64(n)))
+	}
+}
+
+func (d *document) losses(races []result) {
+	d.line("\n## Where millrace loses\n")
+	losses := slices.DeleteFunc(slices.Clone(races), func(r result) bool { return r.ratio() >= 1 })
+	if len(losses) == 0 {
+		d.line("No peer is faster in any of these races.")
+	}
+	for _, r := range slices.Backward(losses) {
+		if fastest, _ := r.fastestPeer(); r.ratio() > 0 {
+			d.line("- %s at %s: %s against %s for %s.", r.Workload, sizeText(r.Size), r.Ours.timeText(), fastest.timeText(), fastest.Name)
+		} else {
+			d.line("- %s at %s: the race did not finish with a right result.", r.Workload, sizeText(r.Size))
+		}
+	}
+}
+
+func (d *document) table(races []result) {
+	d.line("\n## %s\n", sizeText(races[0].Size))
+	d.line("| Workload | Ratio | millrace | CPU | Peak memory | Floor | Fastest peer | Its peak memory | Other peers |")
+	d.line("| --- | ---: | ---: | ---: | ---: | ---: | --- | ---: | --- |")
+	for _, r := range races {
+		if r.ratio() == 0 {
+			d.line("| %s | | %s | | | | | | %s |", r.Workload, r.Ours.timeText(), listEntries(r.Peers))
+			continue
+		}
+		floor := ""
+		if r.Floor != nil {
+			floor = r.Floor.timeText()
+		}
+		fastest, _ := r.fastestPeer()
+		others := slices.DeleteFunc(slices.Clone(r.Peers), func(e entry) bool { return e == fastest })
+		d.line("| %s | **%.2fx** | %s | %s | %s | %s | %s | %s | %s |", r.Workload, r.ratio(), r.Ours.timeText(),
+			secondsText(r.Ours.CPU), humanize.IBytes(uint64(r.Ours.PeakRSS)), floor,
+			listEntries([]entry{fastest}), humanize.IBytes(uint64(fastest.PeakRSS)), listEntries(others))
+	}
+}
