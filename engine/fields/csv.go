@@ -1,0 +1,243 @@
+package fields
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+	"slices"
+
+	"millrace/engine/scan"
+)
+
+var errBrokenQuote = errors.New("has a quoted field that does not end properly")
+
+// A dialect is the syntax of a table. With quotes it is RFC 4180's, made gentler
+// in two ways: a quote inside an unquoted field is text, and a quoted field that
+// never ends properly spoils only the line it starts on.
+type dialect struct {
+	separator []byte
+	quotes    bool
+}
+
+// What endOfQuoted returns in place of a position.
+const (
+	badlyClosed = -1 // something other than a separator or a line end follows the closing quote
+	undecided   = -2 // that depends on bytes that have not come yet
+)
+
+// endOfQuoted returns the position after the quoted field that opens at data[at].
+func (d dialect) endOfQuoted(data []byte, at int, atEOF bool) int {
+	for at++; ; at++ {
+		next := bytes.IndexByte(data[at:], '"')
+		if next < 0 {
+			break
+		}
+		at += next + 1
+		rest := data[at:]
+		switch {
+		case len(rest) > 0 && rest[0] == '"':
+			continue
+		case d.startsWithSeparator(rest), len(rest) > 0 && rest[0] == '\n', bytes.HasPrefix(rest, []byte("\r\n")):
+			return at
+		case !atEOF && len(rest) <= len(d.separator):
+			return undecided
+		case len(rest) == 0, string(rest) == "\r":
+			return at
+		}
+		return badlyClosed
+	}
+	if atEOF {
+		return badlyClosed
+	}
+	return undecided
+}
+
+func (d dialect) startsWithSeparator(text []byte) bool {
+	return len(text) > 0 && text[0] == d.separator[0] && (len(d.separator) == 1 || bytes.HasPrefix(text, d.separator))
+}
+
+// recordSize returns the size of the first record with its line end, or 0 if
+// more data must come first.
+func (d dialect) recordSize(data []byte, atEOF bool) int {
+	lineEnd := -1
+	for field := 0; ; {
+		if lineEnd < field {
+			if next := bytes.IndexByte(data[field:], '\n'); next >= 0 {
+				lineEnd = field + next
+			} else if atEOF {
+				lineEnd = len(data)
+			} else {
+				return 0
+			}
+		}
+		open := d.nextQuoted(data[:lineEnd], field)
+		if open < 0 {
+			break
+		}
+		end := d.endOfQuoted(data, open, atEOF)
+		if end == undecided {
+			return 0
+		}
+		if end == badlyClosed {
+			break
+		}
+		if field = end; d.startsWithSeparator(data[end:]) {
+			field += len(d.separator)
+		}
+	}
+	return min(lineEnd+1, len(data))
+}
+
+// nextQuoted returns the start of the first quoted field in line from the field
+// that starts at line[at], or -1.
+func (d dialect) nextQuoted(line []byte, at int) int {
+	for d.quotes && at < len(line) {
+		if line[at] == '"' {
+			return at
+		}
+		quote := bytes.IndexByte(line[at:], '"')
+		if quote < 0 {
+			break
+		}
+		if len(d.separator) == 1 && line[at+quote-1] == d.separator[0] {
+			return at + quote
+		}
+		// Walk field by field, since a separator such as "::" can overlap itself.
+		for quote += at; at < quote; {
+			next := bytes.Index(line[at:], d.separator)
+			if next < 0 {
+				return -1
+			}
+			at += next + len(d.separator)
+		}
+	}
+	return -1
+}
+
+// wholeRecords returns the length of the longest prefix of whole records. Only
+// one goroutine can do this for a file, so it leaps over lines without quotes.
+func (d dialect) wholeRecords(data []byte, atEOF bool) int {
+	if atEOF {
+		return len(data)
+	}
+	for at := 0; ; {
+		quote := -1
+		if d.quotes {
+			quote = bytes.IndexByte(data[at:], '"')
+		}
+		if quote < 0 {
+			return at + bytes.LastIndexByte(data[at:], '\n') + 1
+		}
+		at += bytes.LastIndexByte(data[at:at+quote], '\n') + 1
+		size := d.recordSize(data[at:], false)
+		if size == 0 {
+			return at
+		}
+		at += size
+	}
+}
+
+// Records yields each record of a piece that Cut made, without its last LF.
+func (d dialect) Records(data []byte) iter.Seq[[]byte] {
+	if (!d.quotes || bytes.IndexByte(data, '"') < 0) && bytes.HasSuffix(data, []byte("\n")) {
+		return scan.Lines(data, '\n')
+	}
+	return func(yield func([]byte) bool) {
+		for rest := data; len(rest) > 0; {
+			size := d.recordSize(rest, true)
+			if !yield(bytes.TrimSuffix(rest[:size], []byte("\n"))) {
+				return
+			}
+			rest = rest[size:]
+		}
+	}
+}
+
+// eachCell visits a record's cells, numbered from 1, with their quotes. It
+// returns how many there are.
+func (d dialect) eachCell(record []byte, visit func(number int, cell []byte)) (int, error) {
+	for number := 1; ; number++ {
+		var end int
+		if d.isQuoted(record) {
+			if end = d.endOfQuoted(record, 0, true); end < 0 || end < len(record) && !d.startsWithSeparator(record[end:]) {
+				return 0, errBrokenQuote
+			}
+		} else if end = bytes.Index(record, d.separator); end < 0 {
+			end = len(record)
+		}
+		visit(number, record[:end])
+		if end == len(record) {
+			return number, nil
+		}
+		record = record[end+len(d.separator):]
+	}
+}
+
+func (d dialect) isQuoted(cell []byte) bool { return d.quotes && len(cell) > 0 && cell[0] == '"' }
+
+// text returns what a cell says. It lives until the Row is Reset.
+func (d dialect) text(cell []byte, row *Row) []byte {
+	if !d.isQuoted(cell) {
+		return cell
+	}
+	cell = cell[1 : len(cell)-1]
+	if bytes.IndexByte(cell, '"') < 0 && bytes.IndexByte(cell, '\r') < 0 {
+		return cell
+	}
+	start := len(row.decoded)
+	for i := 0; i < len(cell); i++ {
+		if cell[i] == '"' || cell[i] == '\r' && i+1 < len(cell) && cell[i+1] == '\n' {
+			i++
+		}
+		row.decoded = append(row.decoded, cell[i])
+	}
+	return row.decoded[start:]
+}
+
+// isEmptyRow reports whether a record has only separators and blanks, which is
+// how a spreadsheet saves a row with nothing in it.
+func (d dialect) isEmptyRow(record []byte) bool {
+	for len(record) > 0 {
+		switch {
+		case d.startsWithSeparator(record):
+			record = record[len(d.separator):]
+		case isBlank(record[0]):
+			record = record[1:]
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+type tableParser struct {
+	dialect
+	plain   delimited
+	fromEnd bool
+}
+
+func newTableParser(d dialect, columns []int) *tableParser {
+	fromEnd := slices.ContainsFunc(columns, func(n int) bool { return n < 0 })
+	return &tableParser{d, delimited{columns, d.separator}, fromEnd}
+}
+
+func (p *tableParser) Parse(record []byte, row *Row) error {
+	if p.isEmptyRow(record) {
+		return ErrBlank
+	}
+	if !p.quotes || bytes.IndexByte(record, '"') < 0 {
+		return p.plain.Parse(record, row)
+	}
+	width := 0
+	if p.fromEnd {
+		width, _ = p.eachCell(record, func(int, []byte) {}) // the next walk reports any error
+	}
+	_, err := p.eachCell(record, func(number int, cell []byte) {
+		for i, wanted := range p.plain.numbers {
+			if wanted == number || wanted == number-width-1 && p.fromEnd {
+				row.Values[i] = p.text(cell, row)
+			}
+		}
+	})
+	return err
+}

@@ -1,0 +1,102 @@
+package fields
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+// follow finds a path's value with encoding/json.
+func follow(value json.RawMessage, path []string) string {
+	var object map[string]json.RawMessage
+	var array []json.RawMessage
+	var text string
+	switch {
+	case value == nil:
+		return absent
+	case len(path) == 0 && value[0] == '"' && json.Unmarshal(value, &text) == nil:
+		return text
+	case len(path) == 0:
+		return string(value)
+	case json.Unmarshal(value, &object) == nil:
+		return follow(object[path[0]], path[1:])
+	case json.Unmarshal(value, &array) == nil:
+		if index, err := strconv.Atoi(path[0]); err == nil && index < len(array) {
+			return follow(array[index], path[1:])
+		}
+	}
+	return absent
+}
+
+func FuzzJSON(f *testing.F) {
+	for _, line := range []string{
+		jsonLine, `{}`, `[1]`, `{"a":1}x`, `{"a":01}`, `{"a":1,}`, `{"a":[1,]}`, `{"a":"\x"}`, "{\"a\":\"tab\tinside it\"}", `{"a":-}`,
+		` { "a" : { "b" : [ 1.5e+3 , {"a":null} ] , "1":true} , "x.y" : false } `, `{"a":{"b":1},"a":{"c":2}}`,
+		`{"\u0061":"\ud83d\ude00 \ud83d \/\b\"\\ !#"}`, `{"a":["é",""],"b":{"a":0}}`,
+	} {
+		for cut := range len(line) + 1 {
+			f.Add(line[:cut])
+		}
+	}
+	wanted := refs(f, "a", "a.b", "a.b.1.a", "a.1", `"x.y"`, "request.path", "a")
+	f.Fuzz(func(t *testing.T, line string) {
+		parser := NewJSON(wanted)
+		got, err := parse(parser, len(wanted), line)
+		valid := json.Valid([]byte(line)) && strings.TrimSpace(line)[0] == '{'
+		if (err == nil) != valid && strings.Count(line, "[")+strings.Count(line, "{") < deepestJSON {
+			t.Fatalf("%q: got %v, though valid is %v", line, err, valid)
+		}
+		if err != nil || !utf8.ValidString(line) { // encoding/json replaces bad bytes, which would merge keys
+			return
+		}
+		for i, ref := range wanted {
+			if want := follow(json.RawMessage(line), ref.Path); got[i] != want {
+				t.Errorf("%s of %q is %q, want %q", ref.Text, line, got[i], want)
+			}
+		}
+	})
+}
+
+func TestJSONNullIsMissingButItsNameIsNot(t *testing.T) {
+	row := Row{Values: make([][]byte, 2)}
+	if err := NewJSON(refs(t, "a", "b")).Parse([]byte(`{"a":null,"b":"null"}`), &row); err != nil {
+		t.Fatal(err)
+	}
+	if !Missing(row.Values[0]) || Missing(row.Values[1]) {
+		t.Error("null and \"null\" are confused")
+	}
+}
+
+func TestJSONDepthIsBounded(t *testing.T) {
+	if NewJSON(nil).Parse(bytes.Repeat([]byte(`{"a":[`), 1<<20), &Row{}) == nil {
+		t.Error("an endless nest was accepted")
+	}
+}
+
+func TestJSONNames(t *testing.T) {
+	got := NewJSON(nil).(Namer).Names([]byte(`{"x.org":{"n":1},"tags":[{"id":1}],"e":{}}`))
+	if want := []string{"e", "tags.0.id", `"x.org".n`}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func FuzzLogfmt(f *testing.F) {
+	f.Add(`say "a=1" \`, "/x?y=1")
+	f.Add("\x01é\n", "")
+	f.Fuzz(func(t *testing.T, quoted, bare string) {
+		parser := NewLogfmt(refs(t, "msg", "http.url", "flag", "a"))
+		_, _ = parse(parser, 4, quoted+bare) // any text: it must not panic
+		if !utf8.ValidString(quoted) || strings.ContainsAny(bare, " \t") || strings.HasPrefix(bare, `"`) {
+			return
+		}
+		text := string(must(json.Marshal(quoted)))
+		check(t, parser, "msg=old "+text+" http.url="+bare+"\tflag  msg="+text, quoted, bare, "", absent)
+		if _, err := parse(parser, 4, "a=1 msg="+text[:len(text)-1]); err == nil {
+			t.Errorf("the open quote of %s went unnoticed", text)
+		}
+	})
+}

@@ -1,0 +1,222 @@
+package fields
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	// topRows is how many rows that are not blank may hold a title and the header.
+	topRows = 10
+	// mostColumns is far beyond any spreadsheet, and bounds a header's memory.
+	mostColumns = 100_000
+)
+
+// TableFormat says how CSV or TSV files are written.
+type TableFormat struct {
+	// Separator stands between fields. If it is empty, each file's header shows
+	// whether it is a comma, a semicolon or a tab.
+	Separator string
+	// TSV makes the tab the usual separator, and quotes plain text unless the
+	// header uses them.
+	TSV      bool
+	NoHeader bool
+}
+
+// Check reports what is wrong with wanting these fields from any such file.
+func (f TableFormat) Check(refs []Ref) (err error) {
+	if strings.ContainsAny(f.Separator, "\"\r\n") {
+		return fmt.Errorf("%q cannot separate the fields of a table", f.Separator)
+	}
+	if f.NoHeader {
+		_, err = numbers(refs, "names come from a header, so drop --no-header")
+	}
+	return err
+}
+
+// A Table is one CSV or TSV file. One goroutine at a time calls Cut, which reads
+// the header and finds where records end; once Cut has given a first piece, any
+// goroutine may use the other methods.
+type Table struct {
+	dialect
+	format     TableFormat
+	refs       []Ref
+	columns    []int // the number of each Ref's column
+	headerSize int
+	ready      bool
+}
+
+// NewTable returns a Table for one file, of which the given fields are wanted.
+func NewTable(format TableFormat, refs []Ref) *Table {
+	t := &Table{format: format, refs: refs, ready: format.NoHeader}
+	t.dialect = format.dialects()[0]
+	for _, ref := range refs {
+		t.columns = append(t.columns, ref.Number)
+	}
+	return t
+}
+
+// dialects lists the ways a file may be written, the likeliest first.
+func (f TableFormat) dialects() (list []dialect) {
+	separators := []string{",", ";", "\t"}
+	if f.Separator != "" {
+		separators = []string{f.Separator}
+	} else if f.TSV {
+		separators = []string{"\t"}
+	}
+	for _, separator := range separators {
+		list = append(list, dialect{[]byte(separator), !f.TSV})
+	}
+	return list
+}
+
+// HeaderSize is how many bytes of the first piece come before the first record.
+func (t *Table) HeaderSize() int { return t.headerSize }
+
+// NewParser returns a Parser for this file's records.
+func (t *Table) NewParser() Parser { return newTableParser(t.dialect, t.columns) }
+
+// Cut returns the length of the longest prefix of data that holds whole records,
+// or 0 if it needs more. Each call's data starts where the last piece ended.
+func (t *Table) Cut(data []byte, atEOF bool) (int, error) {
+	if t.ready {
+		return t.wholeRecords(data, atEOF), nil
+	}
+	if err := t.readHeader(data, atEOF); err != nil || !t.ready {
+		return 0, err
+	}
+	return t.headerSize + t.wholeRecords(data[t.headerSize:], atEOF), nil
+}
+
+// A topRow is a row that may be the header.
+type topRow struct {
+	dialect
+	cells []string
+	line  int
+	end   int // in the file
+}
+
+// isTitle reports whether a row could be a title or a comment above the header.
+func (r topRow) isTitle() bool {
+	return strings.Join(r.cells[1:], "") == "" || strings.HasPrefix(r.cells[0], "#")
+}
+
+// readHeader takes the first row that has the wanted names, if only titles stand
+// above it. Fields wanted by number give no such proof, so there a title is an error.
+func (t *Table) readHeader(data []byte, atEOF bool) error {
+	rows, complete := t.readTop(data, atEOF)
+	if !complete {
+		return nil
+	}
+	if len(rows) == 0 {
+		t.headerSize, t.ready = len(data), true
+		return nil
+	}
+	if len(rows) == 1 && bytes.ContainsRune(bytes.TrimSpace(data), '\r') && !bytes.ContainsRune(bytes.TrimSpace(data), '\n') {
+		return errors.New(`its lines end in CR alone; convert them with tr '\r' '\n'`)
+	}
+	firstWide := slices.IndexFunc(rows, func(r topRow) bool { return !r.isTitle() })
+	byName := slices.ContainsFunc(t.refs, func(ref Ref) bool { return ref.Number == 0 })
+	if !byName && len(t.refs) > 0 && firstWide > 0 && len(rows[0].cells) == 1 {
+		return fmt.Errorf("line %d has one field and line %d has %d, so the first may be a title; name the fields, remove the title, or add --no-header",
+			rows[0].line, rows[firstWide].line, len(rows[firstWide].cells))
+	}
+	for i, row := range rows {
+		// A data row may happen to hold a wanted name, but not under a mere title.
+		if i > 0 && i != firstWide {
+			continue
+		}
+		if columns, err := t.findColumns(row.cells); err == nil {
+			t.dialect, t.columns, t.headerSize, t.ready = row.dialect, columns, row.end, true
+			return nil
+		}
+	}
+	return t.explainHeader(rows, max(firstWide, 0))
+}
+
+func (t *Table) explainHeader(rows []topRow, header int) error {
+	cells := rows[header].cells
+	_, err := t.findColumns(cells)
+	if len(cells) == 1 && strings.ContainsAny(cells[0], ",;|\t ") {
+		return fmt.Errorf("%w; if that is several fields, give their separator with -d", err)
+	}
+	for _, row := range rows[header+1:] {
+		if _, other := t.findColumns(row.cells); other == nil {
+			return fmt.Errorf("%w; if line %d is the header, drop the lines above it with tail -n +%[2]d", err, row.line)
+		}
+	}
+	return err
+}
+
+// findColumns matches names exactly if it can, and otherwise in any case.
+func (t *Table) findColumns(names []string) ([]int, error) {
+	refs := slices.Clone(t.refs)
+	for i, ref := range refs {
+		if ref.Number != 0 {
+			continue
+		}
+		matches := func(name string) bool { return name == ref.Name() }
+		if !slices.ContainsFunc(names, matches) {
+			matches = func(name string) bool { return strings.EqualFold(name, strings.TrimSpace(ref.Name())) }
+		}
+		if first := slices.IndexFunc(names, matches); first >= 0 {
+			if next := slices.IndexFunc(names[first+1:], matches); next >= 0 {
+				return nil, fmt.Errorf("fields %d and %d are both named %q; ask for one by its number", first+1, first+next+2, ref.Name())
+			}
+			refs[i].Number = first + 1
+		}
+	}
+	columns, err := locate(refs, names, "the header")
+	for i := range columns {
+		columns[i]++
+	}
+	return columns, err
+}
+
+// readTop splits the first rows that are not blank. It is complete when more
+// data could not change them.
+func (t *Table) readTop(data []byte, atEOF bool) (rows []topRow, complete bool) {
+	dialects := t.format.dialects()
+	for at, line := 0, 1; len(rows) < topRows && (at < len(data) || !atEOF); {
+		if t.format.TSV && !slices.ContainsFunc(rows, func(r topRow) bool { return !r.isTitle() }) {
+			first, _, _ := bytes.Cut(data[at:], []byte("\n"))
+			dialects[0].quotes = dialect{dialects[0].separator, true}.nextQuoted(first, 0) >= 0
+		}
+		var row topRow
+		for _, d := range dialects {
+			size := d.recordSize(data[at:], atEOF)
+			if size == 0 {
+				return nil, false
+			}
+			// The separator that gives the most fields wins.
+			if cells := d.split(data[at : at+size]); row.end == 0 || len(cells) > len(row.cells) {
+				row = topRow{d, cells, line, at + size}
+			}
+		}
+		record := bytes.TrimRight(data[at:row.end], "\r\n")
+		if row.cells == nil {
+			row.cells = []string{string(record)}
+		}
+		if !row.isEmptyRow(record) {
+			rows = append(rows, row)
+		}
+		at, line = row.end, line+bytes.Count(data[at:row.end], []byte("\n"))
+	}
+	return rows, true
+}
+
+// split returns the trimmed text of a record's cells, or nil if it is broken.
+func (d dialect) split(record []byte) (cells []string) {
+	_, err := d.eachCell(bytes.TrimRight(record, "\r\n"), func(number int, cell []byte) {
+		if number <= mostColumns {
+			cells = append(cells, string(bytes.TrimSpace(d.text(cell, &Row{}))))
+		}
+	})
+	if err != nil {
+		return nil
+	}
+	return cells
+}
