@@ -72,7 +72,6 @@ func grepped(name, expr, rule string) workload {
 
 func countWorkloads() []workload {
 	log, csv, tsv := accessLog("{in}"), table(",", "CSVWithNames"), table("\t", "TSVWithNames")
-	onlyClickHouse := source{clickHouse: log.clickHouse}
 	const (
 		sortUniq  = gnuSort + " {in} | uniq -c"
 		isoMinute = `substr(k, 8, 4) "-" sprintf("%02d", index("  JanFebMarAprMayJunJulAugSepOctNovDec", substr(k, 4, 3)) / 3)` +
@@ -91,8 +90,8 @@ func countWorkloads() []workload {
 		topIPs("count-files", "access.d", "cat {in}/*", accessLog("{in}/*")),
 		topIPs("count-gzip", "access.gz", "pigz -dc {in}", log),
 		topIPs("count-zstd", "access.zst", "zstd -dc {in}", log),
-		topIPs("count-bzip2", "access.bz2", "bzip2 -dc {in}", onlyClickHouse).withCap(),
-		topIPs("count-xz", "access.xz", "xz -dc -T0 {in}", onlyClickHouse).withCap(),
+		topIPs("count-bzip2", "access.bz2", "bzip2 -dc {in}", source{}).withCap(),
+		topIPs("count-xz", "access.xz", "xz -dc -T0 {in}", source{clickHouse: log.clickHouse}).withCap(),
 
 		everyLine("count-few", "few", tally("{ n[$0]++ }")+" {in}"+byKey),
 		everyLine("count-unique", "ids", sortUniq),

@@ -7,9 +7,9 @@ import (
 
 // The floors of script jobs run the scripts alone, one on each core, on parts made beforehand.
 const (
-	splitInput = "[ -d {in}.{cores} ] || { split -n l/{cores} {in} tmp/ && mv tmp {in}.{cores} && mkdir tmp; }"
+	splitInput = "[ -d {in}.{cores} ] || { split -n l/{cores} {in} tmp/ && sync tmp/* && mv tmp {in}.{cores} && mkdir tmp; }"
 	splitPairs = "[ -d {in}.pairs.{cores} ] || { words.awk {in} | " + gnuSort + " -o tmp/all && split -n l/{cores} tmp/all tmp/" +
-		" && rm tmp/all && mv tmp {in}.pairs.{cores}; }"
+		" && rm tmp/all && sync tmp/* && mv tmp {in}.pairs.{cores}; }"
 )
 
 func (w workload) withMapperFloor(mapper string) workload {
