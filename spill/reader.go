@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"sort"
@@ -18,6 +19,8 @@ const ReaderMemory = 2*BlockSize + 4096
 type Reader struct {
 	// Words are those of the last record, and are overwritten by Next.
 	Words []int64
+	// Failed, if set, is made true on an error: a merge then has just one place to look.
+	Failed *bool
 
 	run            *Run
 	from, to       []byte
@@ -43,9 +46,12 @@ func (r *Run) marksUpTo(key []byte) int {
 // Seek turns to the records of run that are not below from, and below to.
 // A nil to is the run's end.
 func (r *Reader) Seek(run *Run, from, to []byte) {
-	r.run, r.from, r.to, r.err = run, from, to, nil
-	r.offset, r.headerKnown, r.block, r.at = run.MarkAt(from).offset, false, nil, 0
+	r.run, r.from, r.to = run, from, to
+	r.offset, r.headerKnown, r.block, r.at = run.start, false, nil, 0
 	r.checkFrom = run.start + run.Stored
+	if from != nil {
+		r.offset = run.MarkAt(from).offset
+	}
 	if to != nil {
 		r.checkFrom = run.MarkAt(to).offset
 	}
@@ -99,7 +105,7 @@ func uvarint(block []byte, at int) (value uint64, next int) {
 	return 0, at + 1
 }
 
-// Err is what ended the reading early, if anything did.
+// Err is the first thing that ended any reading early.
 func (r *Reader) Err() error { return r.err }
 
 // Close frees the memory of a long record.
@@ -114,7 +120,7 @@ func (r *Reader) load() bool {
 	r.Close()
 	left := r.run.start + r.run.Stored - r.offset - headerSize
 	if left == -headerSize {
-		return r.stop(r.err)
+		return r.stop(nil)
 	}
 	if !r.headerKnown && !r.read(r.header[:], r.offset) {
 		return false
@@ -168,6 +174,9 @@ func (r *Reader) damaged(format string, args ...any) bool {
 
 func (r *Reader) stop(err error) bool {
 	r.Close()
-	r.block, r.at, r.offset, r.err = nil, 0, r.run.start+r.run.Stored, err
+	r.block, r.at, r.offset, r.err = nil, 0, r.run.start+r.run.Stored, cmp.Or(r.err, err)
+	if err != nil && r.Failed != nil {
+		*r.Failed = true
+	}
 	return false
 }

@@ -39,10 +39,13 @@ type file struct {
 	size int64
 }
 
-// Run is one sorted sequence of records. Any number of Readers may share it.
+// Run is one sorted sequence of records. Any number of Readers may share it. Its
+// Marks change when another run is added, so only whole runs may be read meanwhile.
 type Run struct {
 	// Size is the run's length unpacked, and Stored its length on disk.
 	Size, Stored int64
+	// Weight adds up the weights of its records.
+	Weight int64
 	// Longest is the length of its longest record.
 	Longest int
 	// Marks are in rising order, and the first has the empty key.
@@ -122,13 +125,6 @@ func (s *Store) add(run *Run) {
 	s.idle = append(s.idle, run.file)
 	s.runs = append(s.runs, run)
 	s.indexSize += run.indexSize()
-}
-
-// ThinIndexes drops marks until the indexes fit IndexMemory. No Reader may be
-// in use.
-func (s *Store) ThinIndexes() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for s.indexSize > max(s.IndexMemory, len(s.runs)*markSize) {
 		s.indexSize = 0
 		for _, run := range s.runs {

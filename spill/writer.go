@@ -51,7 +51,6 @@ type Writer struct {
 	block, out  []byte
 	lastAt      int    // where the newest record's bytes start in block
 	last        []byte // the start of the previous block's last record
-	weight      int64
 	blocks      int
 	markEvery   int
 	skipPacking int
@@ -71,7 +70,7 @@ func (w *Writer) Begin() error {
 		w.out = make([]byte, 0, writeSize+headerSize+s2.MaxEncodedLen(maxPacked(w.store.Words)))
 	}
 	w.run = &Run{file: f, start: f.size, words: w.store.Words, Marks: []Mark{{offset: f.size}}}
-	w.weight, w.blocks, w.markEvery = 0, 0, 1
+	w.blocks, w.markEvery = 0, 1
 	return nil
 }
 
@@ -89,7 +88,7 @@ func (w *Writer) Append(record []byte, words []int64, weight int64) error {
 	if len(w.block) == 0 {
 		w.mark(record)
 	}
-	w.weight += weight
+	w.run.Weight += weight
 	w.run.Longest = max(w.run.Longest, len(record))
 	block := binary.AppendUvarint(w.block, uint64(len(record)))
 	for _, word := range words {
@@ -133,7 +132,7 @@ func (w *Writer) mark(record []byte) {
 		return
 	}
 	run := w.run
-	run.Marks = append(run.Marks, Mark{bytes.Clone(record[:shared+1]), run.Size, w.weight, w.offset()})
+	run.Marks = append(run.Marks, Mark{bytes.Clone(record[:shared+1]), run.Size, run.Weight, w.offset()})
 	if len(run.Marks)*markSize > max(w.store.IndexMemory/8, 64*markSize) {
 		run.thin()
 		w.markEvery *= 2

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"millrace/engine"
+	"millrace/engine/input"
+	"millrace/engine/output"
+)
+
+// inputs turns a command's arguments into its files.
+func (f *jobFlags) inputs(args []string) ([]input.File, error) {
+	if f.filesFrom != "" {
+		if len(args) > 0 {
+			return nil, usageError(errors.New("name the files either as arguments or with --files0-from, not both"))
+		}
+		var err error
+		if args, err = input.ReadList(f.filesFrom); err != nil {
+			return nil, err
+		}
+	}
+	var outputs []fs.FileInfo
+	if info, err := os.Stdout.Stat(); err == nil {
+		outputs = append(outputs, info)
+	}
+	if info, err := os.Stat(f.output); err == nil {
+		outputs = append(outputs, info)
+	}
+	return input.Resolve(args, outputs...)
+}
+
+// run runs job with the resources and the output that the flags ask for.
+func (f *jobFlags) run(cmd *cobra.Command, job engine.Job) error {
+	job.Resources = claim(f.Resources)
+	if f.output == "" || f.output == "-" {
+		job.Output = stdout{}
+		return engine.Run(cmd.Context(), job)
+	}
+	file, err := output.Create(f.output)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	job.Output = file
+	packers := min(int64(job.Workers), job.Memory/8/output.PackerMemory)
+	packer := output.Compress(file, f.output, int(max(packers, 1)))
+	if packer != nil {
+		job.Output = packer
+	}
+	if err = engine.Run(cmd.Context(), job); err == nil && packer != nil {
+		err = packer.Close()
+	}
+	if err != nil {
+		return err
+	}
+	return file.Commit()
+}
+
+// claim settles a job's resources, and sets the Go runtime up for them.
+func claim(r engine.Resources) engine.Resources {
+	r = r.Fit()
+	// The records are off the heap. What is on it must not double before it is collected.
+	debug.SetMemoryLimit(r.Memory/4 + 16<<20)
+	return r
+}
+
+// makeRoomForChildren lets the goroutines that nap on children's pipes keep their
+// places in the scheduler, which would otherwise be slow to hand them on.
+func makeRoomForChildren(workers int) {
+	runtime.GOMAXPROCS(max(engine.Cores(), 5*workers+1))
+}
+
+var errStdoutClosed = errors.New("standard output was closed")
+
+// stdout tells a reader that has had enough from a failure.
+type stdout struct{}
+
+func (stdout) Write(p []byte) (int, error) {
+	n, err := os.Stdout.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		return n, errStdoutClosed
+	} else if err != nil {
+		return n, fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
+	}
+	return n, nil
+}

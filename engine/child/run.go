@@ -1,0 +1,194 @@
+package child
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"millrace/engine/memory"
+	"millrace/engine/pipes"
+)
+
+// Stdin is a child's input. Once the child has ended, writing to it fails with
+// an error that Run knows; a feeder just returns it.
+type Stdin = pipes.Writer
+
+// grace is how long output may stay open and silent after the child has exited.
+// What holds it is a background process, and what that would still write is unknown.
+const grace = 3 * time.Second
+
+var errHeldOpen = errors.New("held open")
+
+// Run starts c, and calls feed and drain side by side to write its input and read
+// its output to the end. It returns when all three are done. Any failure fails
+// the whole Group.
+func (g *Group) Run(c Command, feed func(*Stdin) error, drain func(io.Reader) error) (Result, error) {
+	if err := g.ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	p, err := g.start(&c)
+	if err != nil {
+		if g.ctx.Err() != nil {
+			return Result{}, g.ctx.Err()
+		}
+		return Result{}, c.failure(fmt.Sprintf("could not start (%v)", err), "")
+	}
+	r := &run{Group: g, process: p, command: &c}
+	if g.ctx.Err() != nil {
+		r.kill() // it may have joined the group after the group was killed
+	}
+	return r.supervise(feed, drain)
+}
+
+type run struct {
+	*Group
+	*process
+	command *Command
+	exited  atomic.Bool
+	over    atomic.Bool // it has exited, and its output has ended
+	log     stderrLog
+}
+
+func (r *run) kill() {
+	if !r.exited.Load() {
+		_ = syscall.Kill(r.pid, syscall.SIGKILL) // it may be gone already
+	}
+}
+
+func (r *run) supervise(feed func(*Stdin) error, drain func(io.Reader) error) (result Result, err error) {
+	// The group's kill misses a child that has left the group.
+	defer context.AfterFunc(r.ctx, r.kill)()
+	var feedErr, drainErr error
+	var feeding, draining, logging sync.WaitGroup
+	feeding.Go(func() { feedErr = r.feed(feed) })
+	draining.Go(func() { drainErr = r.drain(drain) })
+	logging.Go(r.relayStderr)
+
+	status, usage, waitErr := wait(r.pid)
+	r.exited.Store(true)
+	killedByUs := r.ctx.Err() != nil && (status.Signaled() || status.ExitStatus() > 128)
+	problem := r.command.judge(status)
+	if problem != "" {
+		r.fail()
+	}
+	draining.Wait()
+	r.over.Store(true)
+	result.StoppedEarly = pipes.Unread(r.unread) > 0
+	closeAll(r.unread)
+	feeding.Wait()
+	logging.Wait()
+
+	if errors.Is(feedErr, syscall.EPIPE) {
+		result.StoppedEarly, feedErr = true, nil
+	}
+	result.StoppedEarly = result.StoppedEarly || r.log.brokenPipe
+	result.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	if result.PeakMemory = int64(usage.Maxrss); runtime.GOOS != "darwin" {
+		result.PeakMemory <<= 10
+	}
+	if errors.Is(drainErr, errHeldOpen) {
+		problem, killedByUs = "exited, but left a background process that holds its output open; end the command with `wait`, or redirect that process's output", false
+	}
+	if r.log.failedStage != "" {
+		problem, killedByUs = r.log.failedStage, false
+		r.fail()
+	}
+	if problem != "" && !killedByUs && !isFailure(feedErr) {
+		return result, r.command.failure(problem, r.log.tail())
+	}
+	for _, err := range []error{feedErr, drainErr, waitErr} {
+		if isFailure(err) {
+			return result, err
+		}
+	}
+	return result, r.ctx.Err()
+}
+
+func isFailure(err error) bool { return err != nil && !errors.Is(err, context.Canceled) }
+
+func (r *run) feed(feed func(*Stdin) error) error {
+	// A small pipe evens out the mappers' last pieces of work.
+	stdin := &Stdin{FD: r.stdin, Capacity: pipes.Enlarge(r.stdin, r.pipeSize/2), GiveUp: func() error {
+		if r.over.Load() {
+			return syscall.EPIPE
+		}
+		return r.ctx.Err()
+	}}
+	defer closeAll(r.stdin)
+	err := memory.Guard(func() error { return feed(stdin) })
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		// Closing its input first would let it finish on half the data.
+		r.fail()
+		r.kill()
+	}
+	return err
+}
+
+func (r *run) drain(drain func(io.Reader) error) error {
+	defer closeAll(r.stdout)
+	stdout := &watchedReader{run: r}
+	stdout.Reader = pipes.Reader{FD: r.stdout, Capacity: pipes.Enlarge(r.stdout, r.pipeSize), GiveUp: stdout.giveUp}
+	err := memory.Guard(func() error { return drain(stdout) })
+	if err != nil {
+		// A child that died in mid-line is the cause of that bad line, so give its
+		// status a moment to arrive.
+		for i := 0; i < 50 && stdout.ended && !r.exited.Load(); i++ {
+			time.Sleep(time.Millisecond)
+		}
+		r.fail()
+		r.kill()
+	}
+	return err
+}
+
+// watchedReader gives up on output that stays silent after the child's exit.
+type watchedReader struct {
+	pipes.Reader
+	*run
+	silentSince time.Time
+	ended       bool
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	w.silentSince = time.Time{}
+	n, err := w.Reader.Read(p)
+	w.ended = err == io.EOF
+	return n, err
+}
+
+func (w *watchedReader) giveUp() error {
+	if w.exited.Load() {
+		if w.silentSince = cmp.Or(w.silentSince, time.Now()); time.Since(w.silentSince) > grace {
+			return errHeldOpen
+		}
+	}
+	return w.ctx.Err()
+}
+
+func wait(pid int) (status syscall.WaitStatus, usage syscall.Rusage, err error) {
+	for {
+		if _, err = syscall.Wait4(pid, &status, 0, &usage); err != syscall.EINTR {
+			return status, usage, err
+		}
+	}
+}
+
+// judge says what is wrong with the way that c ended, if anything is.
+func (c *Command) judge(status syscall.WaitStatus) string {
+	switch {
+	case c.IgnoreStatus:
+		return ""
+	case status.Signaled():
+		return describeSignal(status.Signal())
+	case status.ExitStatus() == 0, status.ExitStatus() == 1 && c.shell != nil && c.shell.loneGrep:
+		return ""
+	}
+	return fmt.Sprintf("exited with status %d", status.ExitStatus())
+}

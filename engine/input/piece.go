@@ -1,0 +1,162 @@
+package input
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+)
+
+// LeastPiece is the least input worth a worker of its own.
+const LeastPiece = 64 << 10
+
+// Framer finds records that are not simply lines. It sees a file in order from
+// its start, so it may keep state.
+type Framer interface {
+	// Cut returns the length of the longest prefix of data that is whole records,
+	// or 0 to be shown more. The next call starts where that prefix ends. With
+	// atEOF nothing follows, and whatever it leaves over is an error.
+	Cut(data []byte, atEOF bool) (n int, err error)
+}
+
+// Options say how files are cut.
+type Options struct {
+	// NullTerminated makes NUL the end of a line.
+	NullTerminated bool
+	// SkipLines drops each file's first lines.
+	SkipLines int
+	// Text drops a UTF-8 byte order mark, and turns UTF-16 that has one into UTF-8.
+	Text bool
+	// NewFramer, if set, makes each file's Framer.
+	NewFramer func(File) Framer
+	// PieceSize, if set, asks for smaller pieces than the budget allows.
+	PieceSize int
+}
+
+// Limits are a job's bounds on reading.
+type Limits struct {
+	// A piece is normally Piece bytes at most, and no line is longer than Line.
+	Piece, Line int
+	// A piece longer than SharedLine is in memory only while Gate is held.
+	SharedLine int
+	Gate       *sync.Mutex
+	// TempFile holds such a piece of a stream.
+	TempFile func() (*os.File, error)
+	// Progress counts bytes as they are stored, before unpacking.
+	Progress *atomic.Int64
+}
+
+// Piece is a run of whole lines of one file. It is valid, and read-only, until
+// the function that it was given to returns.
+type Piece struct {
+	// Data ends with a line's terminator, unless a Framer cut it.
+	Data []byte
+	Name string
+	// File is the index among the Reader's files.
+	File int
+	// Offset is where Data starts in the unpacked file.
+	Offset int64
+	Framer Framer
+
+	mapping *mapping // if Data is mapped
+	at      int      // where Data starts in the mapping
+	kept    bool
+}
+
+// Lasts reports whether Keep may be called: Data lies in a mapped input file,
+// with padding readable bytes after it.
+func (p *Piece) Lasts(padding int) bool {
+	return p.mapping != nil && p.mapping.source != nil && p.at+len(p.Data)+padding <= len(p.mapping.data)
+}
+
+// Keep leaves Data in memory, and valid until its Reader is closed. Calling drop
+// frees the memory.
+func (p *Piece) Keep() (drop func()) {
+	m, from, to := p.mapping, p.at, p.at+len(p.Data)
+	p.kept = true
+	m.lent.Store(true)
+	return func() { m.drop(from, to) }
+}
+
+// Splicer takes bytes straight from a file, where the system can.
+type Splicer interface {
+	// Splice returns how many bytes it took; the rest have to be written.
+	Splice(from *os.File, offset int64, size int) (int, error)
+}
+
+// WriteTo writes Data to w, without copying if w is a Splicer.
+func (p *Piece) WriteTo(w io.Writer) (int64, error) {
+	var spliced, written int
+	var err error
+	if splicer, ok := w.(Splicer); ok && p.mapping != nil && p.mapping.source != nil {
+		p.mapping.lent.Store(true)
+		spliced, err = splicer.Splice(p.mapping.source.file, int64(p.at), len(p.Data))
+	}
+	if err == nil && spliced < len(p.Data) {
+		written, err = w.Write(p.Data[spliced:])
+	}
+	return int64(spliced + written), err
+}
+
+// cutter finds the ends of pieces in one file.
+type cutter struct {
+	*Limits
+	end    byte
+	framer Framer
+	offset int64 // of the next piece
+}
+
+func (c *cutter) cut(data []byte, atEOF bool) (int, error) {
+	if c.framer != nil {
+		return c.framer.Cut(data, atEOF)
+	}
+	// The forward search is vectorized, so it is the one to cross a long line.
+	tail := max(len(data)-4096, 0)
+	if i := bytes.LastIndexByte(data[tail:], c.end); i >= 0 {
+		return tail + i + 1, nil
+	}
+	if bytes.IndexByte(data, c.end) < 0 {
+		return 0, nil
+	}
+	return bytes.LastIndexByte(data, c.end) + 1, nil
+}
+
+// cutMapped cuts m.data[from:to], leaving none of it in memory if it is large.
+func (c *cutter) cutMapped(m *mapping, from, to int, atEOF bool) (int, error) {
+	if to-from > c.SharedLine {
+		c.Gate.Lock()
+		defer c.Gate.Unlock()
+		defer m.drop(from, to)
+	}
+	return c.cut(m.data[from:to:to], atEOF)
+}
+
+// widen returns the size of the next attempt after size bytes held no whole line.
+func (c *cutter) widen(size int) (int, error) {
+	if size > c.Line {
+		return 0, fmt.Errorf("the line at offset %d is longer than the limit of %d bytes, which is a quarter of the memory (-S) and 1 GiB at most", c.offset, c.Line)
+	}
+	return min(2*size, c.Line+1), nil
+}
+
+// use passes p to do, and then frees what it can.
+func (l *Limits) use(p *Piece, do func(*Piece) error) error {
+	if len(p.Data) > l.SharedLine {
+		l.Gate.Lock()
+		defer l.Gate.Unlock()
+	}
+	if m := p.mapping; m != nil {
+		from, to := p.at, p.at+len(p.Data)
+		defer func() {
+			if !p.kept {
+				m.drop(from, to)
+			}
+			if m.source == nil {
+				m.unmap()
+			}
+		}()
+	}
+	return do(p)
+}

@@ -1,0 +1,174 @@
+package input
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"millrace/engine/memory"
+)
+
+// Reader hands out the pieces of a list of files. Any number of goroutines may
+// call Each. Each takes a file of its own while there are some left, so that
+// compressed files are unpacked side by side, and then joins the others.
+type Reader struct {
+	ctx     context.Context
+	files   []File
+	options Options
+	limits  *Limits
+
+	cut     atomic.Int64 // bytes handed out, until there are plenty
+	settled chan struct{}
+	settle  func()
+
+	mu         sync.Mutex
+	next       int
+	active     []*source
+	lent       []*source // closed, but still mapped
+	stdinTaken bool
+}
+
+// NewReader opens each file only when its turn comes. The caller must Close it.
+func NewReader(ctx context.Context, files []File, options Options, limits *Limits) *Reader {
+	r := &Reader{ctx: ctx, files: files, options: options, limits: limits, settled: make(chan struct{})}
+	r.settle = sync.OnceFunc(func() { close(r.settled) })
+	return r
+}
+
+// AwaitPlenty waits until another goroutine's Each has shown whether the input is
+// enough to share. Sizes on disk cannot tell: a stream has none, and a compressed
+// file may hold much more.
+func (r *Reader) AwaitPlenty() bool {
+	select {
+	case <-r.settled:
+		return r.cut.Load() > LeastPiece
+	case <-r.ctx.Done():
+		return false
+	}
+}
+
+// Each passes pieces to do until none are left. A lone caller gets them in order.
+func (r *Reader) Each(do func(*Piece) error) error {
+	var b buffer
+	defer b.free()
+	defer r.settle()
+	for s := r.join(); s != nil; s = r.join() {
+		err := memory.Guard(func() error { return r.drain(s, &b, do) })
+		if _, faulted := err.(*memory.Fault); faulted {
+			err = fmt.Errorf("%s: %w", s.Name(), err)
+		}
+		// A file that was cut short explains whatever else went wrong.
+		if changed := r.leave(s); changed != nil {
+			return changed
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) drain(s *source, b *buffer, do func(*Piece) error) error {
+	var p Piece
+	for r.ctx.Err() == nil {
+		if ok, err := s.next(r.ctx, &r.options, &p, b); !ok || err != nil {
+			return err
+		}
+		if r.cut.Load() <= LeastPiece && r.cut.Add(int64(len(p.Data))) > LeastPiece {
+			r.settle()
+		}
+		if err := r.limits.use(&p, func(p *Piece) error {
+			if len(p.Data) == 0 {
+				return nil
+			}
+			return do(p)
+		}); err != nil {
+			return err
+		}
+	}
+	return r.ctx.Err()
+}
+
+func (r *Reader) join() *source {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for ; r.next < len(r.files); r.next++ {
+		f := r.files[r.next]
+		if f.Path == Stdin && r.stdinTaken {
+			continue
+		}
+		r.stdinTaken = r.stdinTaken || f.Path == Stdin
+		s := &source{cutter: cutter{Limits: r.limits, end: '\n'}, File: f, index: r.next, skip: r.options.SkipLines, pieceSize: r.limits.Piece, users: 1}
+		if r.options.NullTerminated {
+			s.end = 0
+		}
+		if r.options.PieceSize > 0 {
+			s.pieceSize = min(s.pieceSize, r.options.PieceSize)
+		}
+		r.next++
+		r.active = append(r.active, s)
+		return s
+	}
+	if len(r.active) == 0 {
+		return nil
+	}
+	s := slices.MinFunc(r.active, func(a, b *source) int { return a.users - b.users })
+	s.users++
+	return s
+}
+
+// leave closes s once its last user has left.
+func (r *Reader) leave(s *source) error {
+	r.mu.Lock()
+	r.active = slices.DeleteFunc(r.active, func(other *source) bool { return other == s })
+	s.users--
+	last := s.users == 0
+	lent := last && s.mapping != nil && s.mapping.lent.Load()
+	if lent {
+		r.lent = append(r.lent, s)
+	}
+	r.mu.Unlock()
+	if !last {
+		return nil
+	}
+	if s.mapping != nil && !lent {
+		s.unmap()
+	}
+	return s.close()
+}
+
+// Close ends the life of kept pieces. It fails if a file that was kept or
+// spliced has shrunk: the rest of its last page then read as zeros, with no fault.
+func (r *Reader) Close() (err error) {
+	for _, s := range r.lent {
+		if err == nil {
+			err = s.recheck()
+		}
+		s.unmap()
+	}
+	r.lent = nil
+	return err
+}
+
+func (s *source) recheck() error {
+	file := os.Stdin
+	if s.Path != Stdin {
+		// One that was renamed or replaced has kept its bytes.
+		if now, err := os.Stat(s.Path); err != nil || !os.SameFile(now, s.info) {
+			return nil
+		}
+		var err error
+		if file, err = os.Open(s.Path); err != nil {
+			return nil
+		}
+		defer func() { _ = file.Close() }()
+	}
+	now, err := file.Stat()
+	if err != nil {
+		return named(s.Name(), err)
+	}
+	return s.check(file, now)
+}

@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"millrace/engine/output"
+	"millrace/engine/shuffle"
+)
+
+// ReduceStage is what a Reducer works with: a range of the sorted records, at
+// first all of them, and the workers to read it with.
+type ReduceStage struct {
+	*Stage
+	sorted *shuffle.Sorted
+	span   Range
+}
+
+func newReduceStage(s *Stage, sorted *shuffle.Sorted) *ReduceStage {
+	return (&ReduceStage{Stage: s, sorted: sorted}).narrow(Range{}, sorted.Threads, s.Output)
+}
+
+func (s *ReduceStage) narrow(span Range, workers int, w io.Writer) *ReduceStage {
+	stage := *s.Stage
+	stage.Workers, stage.Output = workers, w
+	return &ReduceStage{&stage, s.sorted, span}
+}
+
+// RangeReducer writes the result of one range of records. No group is cut.
+type RangeReducer func(records *Records, out *Sink) error
+
+// Reduce cuts the stage's range into many, reduces them on all its workers and
+// writes the results to w in order. Each worker that takes part calls newReducer
+// once, on its own goroutine. A failure here does not by itself fail the job.
+func (s *ReduceStage) Reduce(w io.Writer, newReducer func() RangeReducer) error {
+	room := s.outputRoom(2 * s.sorted.Threads)
+	if s.sorted.Spilled() {
+		room *= 2
+	}
+	// Results are often longer than their records, and parts uneven.
+	parts, err := s.sorted.Cut(s.span, min(int64(room)/2, s.sorted.Size/int64(8*s.sorted.Threads), maxPart))
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(s.Context)
+	defer stop()
+	joiner := output.NewJoiner(ctx, w, 2*s.Workers, room, nil)
+	defer joiner.Close()
+
+	type worker struct {
+		records *Records
+		reduce  RangeReducer
+	}
+	workers := make([]worker, s.Workers)
+	defer func() {
+		for _, w := range workers {
+			if w.records != nil {
+				w.records.Close()
+			}
+		}
+	}()
+	return spread(ctx, stop, len(parts), s.Workers, func(thread, i int) error {
+		w := &workers[thread]
+		if w.records == nil {
+			w.records, w.reduce = s.sorted.NewRecords(), newReducer()
+		}
+		defer s.Meter.ReducedBytes.Add(parts[i].Size)
+		return joiner.Part(i, func(out *Sink) error {
+			w.records.Seek(parts[i].Range)
+			err := w.reduce(w.records, out)
+			return cmp.Or(w.records.Err(), err)
+		})
+	})
+}
+
+// maxPart is as large as a part of a merge gains from being, unless there are
+// hundreds of runs.
+const maxPart = 16 << 20
+
+// Each runs one task for each range, side by side, and shares the workers among them.
+func (s *ReduceStage) Each(ranges []Range, run func(i int, part *ReduceStage) error) error {
+	return s.parallel(len(ranges), s.Workers, func(_, i int) error {
+		return run(i, s.narrow(ranges[i], s.share(len(ranges)), s.Output))
+	})
+}
+
+func (s *ReduceStage) share(tasks int) int { return max(s.Workers/tasks, 1) }
+
+// Split cuts all records into at most n ranges of equal weight, none of them
+// empty unless it is the only one, and reduces them side by side. What each
+// writes to its part's Output is joined in order.
+func (s *ReduceStage) Split(n int, run func(part *ReduceStage) error) error {
+	ranges, err := s.sorted.Even(n)
+	if err != nil {
+		return err
+	}
+	if len(ranges) == 1 {
+		return run(s)
+	}
+	return s.Join(len(ranges), func(i int, out *Sink) error {
+		part := s.narrow(ranges[i], s.share(len(ranges)), out)
+		if empty, err := part.Empty(); empty || err != nil {
+			return err
+		}
+		return run(part)
+	})
+}
+
+// Empty reports whether the stage's range has no records.
+func (s *ReduceStage) Empty() (bool, error) {
+	records := s.sorted.NewRecords()
+	defer records.Close()
+	records.Seek(s.span)
+	found := records.Next()
+	return !found, records.Err()
+}
+
+// ReduceEach returns a Reducer that calls reduce, from several goroutines, for
+// range after range, and writes the results to the job's Output.
+func ReduceEach(reduce RangeReducer) Reducer {
+	return func(s *ReduceStage) error { return s.Reduce(s.Output, func() RangeReducer { return reduce }) }
+}
+
+// WriteLines returns a RangeReducer that writes each record as a line, as many
+// times as it was emitted.
+func WriteLines(end byte) RangeReducer {
+	return func(records *Records, out *Sink) error {
+		for records.Next() {
+			if err := out.Repeat(records.Bytes, end, records.Words[0]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// Render has reduce write the result of records to w, as a combiner needs to.
+func (s *Stage) Render(w io.Writer, records *Records, reduce RangeReducer) error {
+	joiner := output.NewJoiner(s.Context, w, 1, 256<<10, nil)
+	defer joiner.Close()
+	return joiner.Part(0, func(out *Sink) error { return reduce(records, out) })
+}

@@ -1,0 +1,40 @@
+package shuffle
+
+// hashPolicy decides which batches go through the table. Hashing unique records
+// is waste, but a low hit rate alone proves little: a million keys that each come
+// fifty times also start with none. So while hashing is off a sample still goes
+// through. If a table of m records is hit at the rate r, there are about m/r
+// different ones; once twice that many have been seen, hashing pays.
+type hashPolicy struct {
+	off           bool
+	batches       int
+	seen, hashed  int // since the table was last empty
+	tried, missed int // in this window
+}
+
+const (
+	warmUp      = 16 << 10
+	window      = 4 << 10
+	sampleEvery = 32
+)
+
+func (p *hashPolicy) wantsHash(records int) bool {
+	p.seen += records
+	p.batches++
+	return !p.off || p.batches%sampleEvery == 0
+}
+
+func (p *hashPolicy) observe(records, missed, held int) {
+	p.hashed += records
+	p.tried += records
+	if p.missed += missed; p.tried < window {
+		return
+	}
+	if rate := 1 - float64(p.missed)/float64(p.tried); p.hashed >= warmUp || p.off {
+		p.off = rate < 0.5 && rate*float64(p.seen) < 2*float64(held)
+	}
+	p.tried, p.missed = 0, 0
+}
+
+// restart notes that the table was emptied. The last decision stands.
+func (p *hashPolicy) restart() { *p = hashPolicy{off: p.off} }

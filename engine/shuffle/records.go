@@ -1,0 +1,148 @@
+package shuffle
+
+import (
+	"millrace/sortx"
+	"millrace/spill"
+)
+
+// Range is the records from From up to, and without, To. A nil To is no end.
+type Range struct{ From, To []byte }
+
+// Records reads a range in order, from memory or from run files. It belongs to
+// one goroutine.
+type Records struct {
+	// Bytes and Words are the current record. They are read-only, and valid until
+	// the next call of Next.
+	Bytes []byte
+	Words []int64
+
+	lone  bool // there is one record, already in place
+	width int
+	once  []int64 // the words of a bare record
+
+	buckets      *sortx.Buckets
+	sorter       *sortx.Sorter
+	span         Range
+	bucket, last int
+	items        []sortx.Item // what is left of the bucket
+	at, ready    int          // items before ready have been prefetched
+
+	runs    []*spill.Run
+	readers []spill.Reader
+	sources []sortx.Source
+	merger  sortx.Merger
+	failed  bool
+}
+
+const (
+	// Records are fetched stride at a time, one stride ahead of their use.
+	stride = 16
+	// Past fetchBytes of a record, the hardware's own prefetcher has caught on.
+	fetchBytes = 320
+)
+
+// Seek turns to the start of a range.
+func (r *Records) Seek(span Range) {
+	if r.buckets == nil {
+		r.seekRuns(span)
+		return
+	}
+	if r.once == nil {
+		r.once = make([]int64, r.width)
+		r.once[0] = 1
+	}
+	r.span, r.items, r.at, r.ready = span, nil, 0, 0
+	r.bucket, r.last = r.buckets.Find(span.From), r.buckets.Len()-1
+	if span.To != nil {
+		r.last = r.buckets.Find(span.To)
+		// Looking into the bucket that starts at To would sort it for nothing.
+		if r.last > 0 && string(r.buckets.Splitters[r.last-1]) == string(span.To) {
+			r.last, r.span.To = r.last-1, nil
+		}
+	}
+}
+
+// Next moves to the next record, and returns false when there is none.
+func (r *Records) Next() bool {
+	if r.at == r.ready {
+		if r.buckets == nil {
+			return r.nextMerged()
+		}
+		if !r.fetch() {
+			return false
+		}
+	}
+	ref := r.items[r.at].Ref
+	r.at++
+	r.Bytes, r.Words = ref.Bytes(), r.once
+	if ref.Marked() {
+		r.Words = wordsOf(ref, r.width)
+	}
+	return true
+}
+
+func (r *Records) fetch() bool {
+	for r.at == len(r.items) {
+		if r.bucket > r.last {
+			return false
+		}
+		items := r.buckets.Sorted(r.bucket, r.sorter)
+		if r.bucket == r.last && r.span.To != nil {
+			items = items[:sortx.Search(items, r.span.To)]
+		}
+		if r.span.From != nil {
+			items, r.span.From = items[sortx.Search(items, r.span.From):], nil
+		}
+		r.items, r.at, r.ready = items, 0, 0
+		r.bucket++
+		r.prefetch(0)
+	}
+	r.ready = min(r.at+stride, len(r.items))
+	r.prefetch(r.ready)
+	return true
+}
+
+func (r *Records) prefetch(from int) {
+	sortx.Prefetch(r.items[from:min(from+stride, len(r.items))], 0, fetchBytes)
+}
+
+func (r *Records) seekRuns(span Range) {
+	if len(r.readers) != len(r.runs) {
+		r.readers, r.sources = make([]spill.Reader, len(r.runs)), make([]sortx.Source, len(r.runs))
+	}
+	for i, run := range r.runs {
+		r.readers[i].Failed = &r.failed
+		r.readers[i].Seek(run, span.From, span.To)
+		r.sources[i] = &r.readers[i]
+	}
+	r.merger.Reset(r.sources, sortx.CommonPrefix(span.From, span.To))
+}
+
+func (r *Records) nextMerged() (ok bool) {
+	if r.runs == nil {
+		ok, r.lone = r.lone, false
+		return ok
+	}
+	if r.Bytes, ok = r.merger.Next(); ok {
+		r.Words = r.readers[r.merger.Source()].Words
+	}
+	// Going on without a damaged run would hand out wrong groups.
+	return ok && !r.failed
+}
+
+// Err tells whether records were lost to a run file that could not be read.
+func (r *Records) Err() error {
+	for i := range r.readers {
+		if err := r.readers[i].Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the memory of long records.
+func (r *Records) Close() {
+	for i := range r.readers {
+		r.readers[i].Close()
+	}
+}

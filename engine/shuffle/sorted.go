@@ -1,0 +1,216 @@
+package shuffle
+
+import (
+	"bytes"
+	"slices"
+	"sort"
+
+	"millrace/sortx"
+	"millrace/spill"
+)
+
+// Sorted is all of a job's records, in memory or in runs. Goroutines may share it.
+type Sorted struct {
+	// Threads is how many Records may be in use at once.
+	Threads int
+	// Size is about how many bytes the records hold.
+	Size int64
+
+	shuffle *Shuffle
+	buckets *sortx.Buckets
+	runs    []*spill.Run
+}
+
+// Spilled reports whether the records are in run files.
+func (s *Sorted) Spilled() bool { return s.runs != nil }
+
+// NewRecords returns a reader, to be given a range with Seek and closed after use.
+func (s *Sorted) NewRecords() *Records {
+	return &Records{width: s.shuffle.Layout.words(), buckets: s.buckets, sorter: new(sortx.Sorter), runs: s.runs}
+}
+
+// Part is a range, and about how many bytes its records hold.
+type Part struct {
+	Range
+	Size int64
+}
+
+// Cut divides span into parts of about size bytes, or smaller where that costs
+// nothing, without cutting a group.
+func (s *Sorted) Cut(span Range, size int64) ([]Part, error) {
+	var records *Records
+	parts := []Part{{Range: span}}
+	for _, c := range s.candidates(span, size) {
+		last := &parts[len(parts)-1]
+		last.Size += c.Size
+		key := c.To
+		if group := s.shuffle.Layout.Group; key != nil && group != nil {
+			if s.Spilled() {
+				// A mark's key is no whole record, so take the first one after it.
+				if records == nil {
+					records = &Records{runs: s.runs}
+					defer records.Close()
+				}
+				if key = records.firstFrom(c.run, key); key == nil {
+					if err := records.Err(); err != nil {
+						return nil, err
+					}
+					continue
+				}
+			}
+			if key = key[:group(key)]; s.Spilled() {
+				if len(key) > spill.BlockSize {
+					continue // too long to keep
+				}
+				key = bytes.Clone(key)
+			}
+		}
+		if key != nil && bytes.Compare(key, last.From) > 0 && (span.To == nil || bytes.Compare(key, span.To) < 0) {
+			last.To = key
+			parts = append(parts, Part{Range: Range{key, span.To}})
+		}
+	}
+	return parts, nil
+}
+
+func (r *Records) firstFrom(run *spill.Run, key []byte) []byte {
+	if r.readers == nil {
+		r.readers = make([]spill.Reader, 1)
+	}
+	r.readers[0].Seek(run, key, nil)
+	record, _ := r.readers[0].Next()
+	return record
+}
+
+// candidate is a place to cut, with the Size since the one before. The last has no To.
+type candidate struct {
+	To   []byte
+	Size int64
+	run  *spill.Run
+}
+
+func (s *Sorted) candidates(span Range, size int64) (cuts []candidate) {
+	inside := func(key []byte) bool {
+		return bytes.Compare(key, span.From) > 0 && (span.To == nil || bytes.Compare(key, span.To) < 0)
+	}
+	if !s.Spilled() {
+		each := s.Size / int64(s.buckets.Len())
+		for _, key := range s.buckets.Splitters[s.buckets.Find(span.From):] {
+			if !inside(key) {
+				break
+			}
+			cuts = append(cuts, candidate{To: key, Size: each})
+		}
+		return append(cuts, candidate{Size: each})
+	}
+
+	// A part reads about one block of each run in vain, so it must hold several.
+	size = max(size, int64(len(s.runs))*4*spill.BlockSize)
+	step := size / int64(len(s.runs)) / 2
+	var marks []candidate
+	for _, run := range s.runs {
+		before := run.MarkAt(span.From).Size
+		for _, mark := range run.Marks {
+			if mark.Size-before >= step && inside(mark.Key) {
+				marks = append(marks, candidate{mark.Key, mark.Size - before, run})
+				before = mark.Size
+			}
+		}
+	}
+	slices.SortFunc(marks, func(a, b candidate) int { return bytes.Compare(a.To, b.To) })
+	// Marks lag behind the data by half a step in each run, at the start too.
+	passed := step * int64(len(s.runs)) / 2
+	for _, mark := range marks {
+		if passed += mark.Size; passed >= size {
+			cuts, passed = append(cuts, candidate{mark.To, passed, mark.run}), 0
+		}
+	}
+	return append(cuts, candidate{Size: passed})
+}
+
+// Even divides the records into n ranges of equal weight, as nearly as whole
+// groups allow. The cuts depend on the records alone, not on how they are held.
+// Some ranges may be empty.
+func (s *Sorted) Even(n int) ([]Range, error) {
+	ranges := []Range{{}}
+	if n == 1 {
+		return ranges, nil
+	}
+	keys, weightBelow, total, err := s.ruler()
+	if err != nil {
+		return nil, err
+	}
+	cuts := make([][]byte, n-1)
+	err = s.shuffle.Parallel(len(cuts), s.Threads, func(_, i int) (err error) {
+		target := total/int64(n)*int64(i+1) + total%int64(n)*int64(i+1)/int64(n)
+		records := s.NewRecords()
+		defer records.Close()
+		start := sort.Search(len(keys), func(k int) bool { return weightBelow(records, k) > target }) - 1
+		if start < 0 {
+			return records.Err()
+		}
+		weight := weightBelow(records, start)
+		for records.Seek(Range{From: keys[start]}); records.Next(); {
+			if weight += s.shuffle.Layout.weight(records.Words); weight > target {
+				key := records.Bytes
+				if group := s.shuffle.Layout.Group; group != nil {
+					key = key[:group(key)]
+				}
+				cuts[i] = append([]byte{}, key...)
+				break
+			}
+		}
+		return records.Err()
+	})
+	for _, cut := range cuts {
+		if last := &ranges[len(ranges)-1]; bytes.Compare(cut, last.From) > 0 {
+			last.To = cut
+			ranges = append(ranges, Range{From: cut})
+		}
+	}
+	return ranges, err
+}
+
+// ruler returns rising keys, the first of them empty, and a way to learn the
+// exact weight of the records below each.
+func (s *Sorted) ruler() (keys [][]byte, weightBelow func(*Records, int) int64, total int64, err error) {
+	layout := &s.shuffle.Layout
+	if s.Spilled() {
+		for _, run := range s.runs {
+			total += run.Weight
+			for _, mark := range run.Marks {
+				keys = append(keys, mark.Key)
+			}
+		}
+		slices.SortFunc(keys, bytes.Compare)
+		return keys, func(records *Records, k int) (weight int64) {
+			records.Seek(Range{})
+			for i, run := range s.runs {
+				mark, reader := run.MarkAt(keys[k]), &records.readers[i]
+				weight += mark.Weight
+				reader.Seek(run, mark.Key, append([]byte{}, keys[k]...))
+				for _, ok := reader.Next(); ok; _, ok = reader.Next() {
+					weight += layout.weight(reader.Words)
+				}
+			}
+			return weight
+		}, total, nil
+	}
+
+	below := make([]int64, s.buckets.Len()+1)
+	err = s.shuffle.Parallel(s.buckets.Len(), s.Threads, func(_, bucket int) error {
+		var weight int64
+		for _, item := range s.buckets.Unsorted(bucket) {
+			if weight++; item.Ref.Marked() {
+				weight += layout.weight(wordsOf(item.Ref, layout.words())) - 1
+			}
+		}
+		below[bucket+1] = weight
+		return nil
+	})
+	for i := range s.buckets.Len() {
+		below[i+1] += below[i]
+	}
+	keys = append([][]byte{nil}, s.buckets.Splitters...)
+	return keys, func(_ *Records, k int) int64 { return below[k] }, below[len(keys)], err
+}

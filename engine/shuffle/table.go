@@ -1,0 +1,154 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+
+	"millrace/engine/memory"
+)
+
+// table finds a record's twin in the collector's arena. It is open-addressed,
+// probed linearly and at most half full. A slot is 0, or the high half of the
+// record's xxhash over its box's offset in words. The hash's top bits pick the
+// slot, so growing never has to look at a record. With four slots:
+//
+//	"b" hashes to 01.., takes slot 1      . b . .
+//	"x" hashes to 01.. too, moves on      . b x .
+//	"b" again: tag and bytes match, fold  . b x .
+//
+// Boxes lie in order of first sight, which keeps the hot ones together.
+type table struct {
+	region []byte
+	slots  []uint64
+	count  int
+}
+
+const (
+	leastSlots = 1024
+	tagMask    = 0xffffffff << 32
+)
+
+func (t *table) size() int { return len(t.region) }
+
+// growth is the size of the table that more records would need, or 0 if they fit.
+func (t *table) growth(more int) int {
+	switch {
+	case 2*(t.count+more) <= len(t.slots):
+		return 0
+	case len(t.slots) < 1<<14, len(t.slots) == 1<<16:
+		// Small tables grow faster, to reach a huge page in fewer steps.
+		return 8 * max(4*len(t.slots), leastSlots)
+	}
+	return 8 * 2 * len(t.slots)
+}
+
+func (t *table) makeRoom(more int) error {
+	size := t.growth(more)
+	if size == 0 {
+		return nil
+	}
+	region, err := memory.Map(size)
+	if err != nil {
+		return err
+	}
+	memory.PreferHugePages(region)
+	// A read would map the shared zero page, and the write after it fault again.
+	clear(region)
+	grown := table{region, memory.As[uint64](region), t.count}
+	shift, mask := grown.geometry()
+	for _, slot := range t.slots {
+		if slot != 0 {
+			at := slot >> shift
+			for grown.slots[at] != 0 {
+				at = (at + 1) & mask
+			}
+			grown.slots[at] = slot
+		}
+	}
+	t.free()
+	*t = grown
+	return nil
+}
+
+func (t *table) geometry() (shift uint, mask uint64) {
+	mask = uint64(len(t.slots) - 1)
+	return uint(bits.LeadingZeros64(mask)) & 63, mask
+}
+
+// reset empties the table, and keeps its size only if it was needed.
+func (t *table) reset() {
+	if 8*t.count < len(t.slots) {
+		t.free()
+	}
+	clear(t.slots)
+	t.count = 0
+}
+
+func (t *table) free() {
+	memory.Unmap(t.region)
+	*t = table{}
+}
+
+// touched keeps the compiler from removing loads that only warm the cache.
+//
+//go:noinline
+func touched(uint64) {}
+
+// fold adds a batch through the table. Cache misses are the cost, so each step is
+// taken for the whole batch before the next: their misses then overlap.
+func (c *collector) fold(batch [][]byte, words []int64) {
+	var tags [batchSize]uint64
+	for i, record := range batch {
+		tags[i%batchSize] = xxhash.Sum64(record) & tagMask
+	}
+	slots, width, adds := c.table.slots, c.width, c.layout.adds()
+	shift, mask := c.table.geometry()
+	// Offsets in slots were handed out by box, so they are within the arena.
+	arena := unsafe.Pointer(unsafe.SliceData(c.arena))
+	var firsts [batchSize]uint32
+	for i, tag := range tags[:len(batch)] {
+		firsts[i] = uint32(slots[tag>>shift])
+	}
+	var sum uint64
+	for _, offset := range firsts[:len(batch)] {
+		sum += uint64(*(*byte)(unsafe.Add(arena, int(offset)*8+8*width+4)))
+	}
+	touched(sum)
+
+	for i, record := range batch {
+		tag := tags[i%batchSize]
+		at := tag >> shift
+		for ; slots[at] != 0; at = (at + 1) & mask {
+			if slots[at]&tagMask != tag {
+				continue
+			}
+			box := unsafe.Add(arena, int(uint32(slots[at]))*8)
+			if !holds(unsafe.Add(box, 8*width), record) {
+				continue
+			}
+			if kept, word := (*int64)(box), words[i*width]; !adds {
+				if c.layout.fold(unsafe.Slice(kept, width), words[i*width:][:width]) {
+					goto folded
+				}
+			} else if sum := *kept + word; (sum < *kept) == (word < 0) {
+				*kept = sum
+				goto folded
+			}
+			// The full twin stays a record of its own, and a new one takes its slot.
+			c.table.count--
+			break
+		}
+		slots[at] = tag | uint64(c.box(record, words[i*width:][:width])/8)
+		c.table.count++
+	folded:
+	}
+}
+
+// holds reports whether the length and bytes at stored are those of record.
+func holds(stored unsafe.Pointer, record []byte) bool {
+	return int(binary.NativeEndian.Uint32((*[4]byte)(stored)[:])) == len(record) &&
+		unsafe.String((*byte)(unsafe.Add(stored, 4)), len(record)) == string(record)
+}

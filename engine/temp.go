@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"millrace/engine/guard"
+	"millrace/spill"
+)
+
+// temp is a job's temporary storage.
+type temp struct {
+	dir string
+
+	scratchOnce  sync.Once
+	scratch      string
+	scratchErr   error
+	scratchGuard *guard.Guard
+}
+
+// chooseTempDir checks a directory that the user chose before any work is done.
+// The default, which is not /tmp since that is often memory, is checked only when
+// it is needed, so that small jobs run on a read-only system.
+func (t *temp) chooseTempDir(dir string) error {
+	if t.dir = cmp.Or(dir, os.Getenv("TMPDIR")); t.dir == "" {
+		t.dir = "/var/tmp"
+		return nil
+	}
+	return t.tempFailure(unix.Access(t.dir+"/.", unix.W_OK|unix.X_OK))
+}
+
+func (t *temp) tempFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[syscall.Errno](err); ok {
+		err = cause
+	}
+	return fmt.Errorf("cannot use the temporary directory %s: %w; choose another with -T", t.dir, err)
+}
+
+func (t *temp) tempFile() (*os.File, error) {
+	f, err := spill.TempFile(t.dir)
+	return f, t.tempFailure(err)
+}
+
+func (h *holdings) createRunFile() (spill.File, error) {
+	f, err := h.tempFile()
+	if err != nil {
+		return nil, err
+	}
+	if wrap := h.resources.WrapRunFile; wrap != nil {
+		return wrap(f), nil
+	}
+	return f, nil
+}
+
+// ScratchDir returns the absolute path of a directory of the job's own, which is
+// removed however the job ends.
+func (t *temp) ScratchDir() (string, error) {
+	t.scratchOnce.Do(func() {
+		dir, err := filepath.Abs(t.dir)
+		if err == nil {
+			t.scratch, err = os.MkdirTemp(dir, "millrace-")
+		}
+		if t.scratchErr = t.tempFailure(err); err == nil {
+			t.scratchGuard, t.scratchErr = guard.Remove(t.scratch)
+		}
+	})
+	return t.scratch, t.scratchErr
+}
+
+func (t *temp) removeScratch() {
+	if t.scratch != "" && os.RemoveAll(t.scratch) != nil && t.scratchGuard != nil {
+		t.scratchGuard.Trigger() // it also gets past directories made read-only
+	} else if t.scratchGuard != nil {
+		t.scratchGuard.Close()
+	}
+}
