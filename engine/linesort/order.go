@@ -32,10 +32,8 @@ type Order struct {
 
 // NewOrder checks the options.
 func NewOrder(options Options) (*Order, error) {
-	o := &Order{unique: options.Unique, end: '\n'}
-	if options.NullTerminated {
-		o.end, o.fields.multiline = 0, true
-	}
+	o := &Order{unique: options.Unique, end: options.end()}
+	o.fields.multiline = options.NullTerminated
 	if sep := options.Separator; len(sep) == 1 {
 		o.fields.separator, o.fields.hasSeparator = sep[0], true
 	} else if sep != "" {
@@ -54,6 +52,13 @@ func NewOrder(options Options) (*Order, error) {
 	o.reversed = global.has('r')
 	o.keysOnly = len(o.keys) > 0 && (options.Unique || options.Stable)
 	return o, nil
+}
+
+func (options *Options) end() byte {
+	if options.NullTerminated {
+		return 0
+	}
+	return '\n'
 }
 
 // keyDefs applies the global modifiers to each key that has none of its own,

@@ -1,0 +1,135 @@
+package linesort
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"millrace/engine"
+	"millrace/engine/input"
+	"millrace/engine/scan"
+)
+
+// Disorder is the first line of a file that is out of order.
+type Disorder struct {
+	Path   string
+	Number int64 // from 1
+	Line   []byte
+}
+
+func (d *Disorder) Error() string {
+	return fmt.Sprintf("%s:%d: disorder: %s", d.Path, d.Number, d.Line)
+}
+
+// Check returns the job that fails with a *Disorder unless file is in order.
+// With Unique, equal lines are out of order. It writes nothing.
+func (o *Order) Check(file input.File) engine.Job {
+	return engine.Job{Mapper: func(s *engine.MapStage) error {
+		checked := stretches{order: o}
+		r := s.Open([]input.File{file}, o.inputOptions())
+		// Pieces are handed out in order, and a worker stops only after its own.
+		// So whatever precedes a disorder has been checked when all have stopped.
+		errEnough := errors.New("a disorder was found")
+		err := s.Share(r, func(*engine.Emitter) error {
+			err := r.Each(func(p *input.Piece) error {
+				if checked.add(o.checkPiece(p)) {
+					return errEnough
+				}
+				return nil
+			})
+			if errors.Is(err, errEnough) {
+				return nil
+			}
+			return err
+		})
+		if err != nil || !checked.disordered {
+			return err
+		}
+		whole := checked.list[0]
+		return &Disorder{Path: file.Path, Number: whole.lines + 1, Line: whole.last}
+	}}
+}
+
+// stretch sums up a checked part of the file.
+type stretch struct {
+	from, to   int64
+	lines      int64 // before any disorder
+	disordered bool
+	first      []byte
+	last       []byte // the last line, or the first that is out of order
+}
+
+func (o *Order) checkPiece(p *input.Piece) stretch {
+	s := stretch{from: p.Offset, to: p.Offset + int64(len(p.Data))}
+	var rank, previous []byte
+	for line := range scan.Lines(p.Data, o.end) {
+		if previous, rank = rank, previous; o.isPlain() {
+			rank = line
+		} else {
+			rank = o.appendRank(rank[:0], line)
+		}
+		if s.last = line; s.lines == 0 {
+			s.first = bytes.Clone(line)
+		} else if s.disordered = o.outOfOrder(previous, rank); s.disordered {
+			break
+		}
+		s.lines++
+	}
+	if s.lines == 1 && !s.disordered {
+		s.last = s.first // it may be very long
+	} else {
+		s.last = bytes.Clone(s.last)
+	}
+	return s
+}
+
+func (o *Order) outOfOrder(previous, rank []byte) bool {
+	order := bytes.Compare(previous, rank)
+	return order > 0 || order == 0 && o.unique
+}
+
+// stretches joins the results of pieces as they come in, checking each seam.
+type stretches struct {
+	order      *Order
+	mu         sync.Mutex
+	list       []stretch // in file order, with a gap between any two
+	disordered bool
+}
+
+// add reports whether there is a disorder anywhere so far.
+func (c *stretches) add(s stretch) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i, _ := slices.BinarySearchFunc(c.list, s.from, func(s stretch, from int64) int { return cmp.Compare(s.from, from) })
+	c.list = slices.Insert(c.list, i, s)
+	c.disordered = c.disordered || s.disordered
+	c.join(i)
+	c.join(i - 1)
+	return c.disordered
+}
+
+// join makes one of stretches i and i+1 if they touch.
+func (c *stretches) join(i int) {
+	if i < 0 || i+1 >= len(c.list) || c.list[i].to != c.list[i+1].from {
+		return
+	}
+	o, a, b := c.order, &c.list[i], &c.list[i+1]
+	switch a.to = b.to; {
+	case a.disordered:
+	case o.outOfOrder(o.rank(a.last), o.rank(b.first)):
+		a.last, a.disordered, c.disordered = b.first, true, true
+	default:
+		a.last, a.disordered, a.lines = b.last, b.disordered, a.lines+b.lines
+	}
+	c.list = slices.Delete(c.list, i+1, i+2)
+}
+
+func (o *Order) rank(line []byte) []byte {
+	if o.isPlain() {
+		return line
+	}
+	return o.appendRank(nil, line)
+}
