@@ -70,10 +70,6 @@ func (p *pipeline) parse() (err error) {
 	case p.MapOnly && p.Combiner+p.Reducer != "":
 		return errors.New("--reducers 0 runs only the mapper; leave out -c and -r")
 	}
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(fileVariables, name)
-	})
 	command := func(role, text string) *child.Command {
 		if text == "" {
 			return nil
@@ -84,12 +80,22 @@ func (p *pipeline) parse() (err error) {
 			p.builtIn = cmp.Or(p.builtIn, newBuiltIn(role, text, fold))
 			return nil
 		}
-		c, shellErr := child.Shell(role, text)
-		c.Env, err = env, cmp.Or(err, shellErr)
+		c, shellErr := Command(role, text)
+		err = cmp.Or(err, shellErr)
 		return &c
 	}
 	p.mapper, p.combiner, p.reducer = command("mapper", p.Mapper), command("combiner", p.Combiner), command("reducer", p.Reducer)
 	return err
+}
+
+// Command turns bash text into the child that a pipeline would start for it.
+func Command(role, text string) (child.Command, error) {
+	c, err := child.Shell(role, text)
+	c.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(fileVariables, name)
+	})
+	return c, err
 }
 
 // collect emits whole lines as the shuffle needs them.

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// TestDocs runs each console block of the manual in a copy of testdata/samples,
+// with the example jobs beside them. A line that starts with "$ " is a command,
+// which may go on after a backslash; what follows it is its exact output.
+func TestDocs(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatal("no pages found", err)
+	}
+	blocks := regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
+	commands := regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
+	for _, page := range append(pages, "../../README.md") {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			text, err := os.ReadFile(page)
+			if err != nil {
+				t.Fatal(err)
+			}
+			dir := t.TempDir()
+			for _, folder := range []string{"samples", "jobs"} {
+				if err := os.CopyFS(dir, os.DirFS(testdata(t, folder))); err != nil {
+					t.Fatal(err)
+				}
+			}
+			for _, block := range blocks.FindAllStringSubmatch(string(text), -1) {
+				outputs := commands.Split(block[1], -1)[1:]
+				for i, command := range commands.FindAllStringSubmatch(block[1], -1) {
+					var stderr strings.Builder
+					cmd := exec.Command("bash", "-c", command[1])
+					cmd.Dir, cmd.Stderr = dir, &stderr
+					cmd.Env = append(os.Environ(), "LC_ALL=C", "MILLRACE_HDFS_ROOT="+filepath.Join(dir, ".hdfs"))
+					if got, err := cmd.Output(); err != nil || string(got) != outputs[i] {
+						t.Errorf("$ %s\n%s(%v) %s\nbut the page shows\n%s", command[1], got, err, &stderr, outputs[i])
+					}
+				}
+			}
+		})
+	}
+}
