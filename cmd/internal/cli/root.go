@@ -20,6 +20,8 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newRunCommand(),
+		newStreamingCommand(),
+		newSortCommand(),
 	}
 }
 
@@ -34,6 +36,7 @@ func NewRoot() *cobra.Command {
   millrace sort -k2,2n big.txt
   millrace streaming -input in -output out -mapper ./map.py -reducer ./reduce.py
   millrace bench -m ./map.py sample.txt`,
+		Version:           versionText(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		DisableAutoGenTag: true,
