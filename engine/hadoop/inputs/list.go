@@ -1,0 +1,126 @@
+// Package inputs is the twin of Hadoop's input side: it finds the files that
+// -input names, cuts them into splits, and turns their bytes into pairs.
+package inputs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"millrace/engine/hadoop/hdfs"
+)
+
+// Subdirectories says what becomes of a directory inside an input directory.
+type Subdirectories int
+
+// Hadoop fails on them unless told otherwise.
+const (
+	Refuse Subdirectories = iota
+	Ignore
+	Recurse
+)
+
+// Glob returns the absolute paths that a path, URI or pattern matches, in name
+// order. Matching nothing is an error.
+func Glob(uri string) ([]string, error) {
+	pattern, err := hdfs.Resolve(uri)
+	if err != nil {
+		return nil, err
+	}
+	var matches []string
+	_, missing := os.Stat(pattern)
+	if strings.ContainsAny(pattern, `*?[{\`) {
+		// In Hadoop's globs ** is no more than *.
+		flat := pattern
+		for strings.Contains(flat, "**") {
+			flat = strings.ReplaceAll(flat, "**", "*")
+		}
+		matches, err = doublestar.FilepathGlob(flat, doublestar.WithFailOnIOErrors())
+		if err != nil && (missing != nil || !errors.Is(err, doublestar.ErrBadPattern)) {
+			return nil, fmt.Errorf("%s: %w", uri, err)
+		}
+		if len(matches) == 0 && missing != nil {
+			return nil, fmt.Errorf("%s matches no file", uri)
+		}
+	} else if missing != nil {
+		return nil, fmt.Errorf("%s: %w", uri, errors.Unwrap(missing))
+	}
+	if len(matches) == 0 {
+		matches = []string{pattern}
+	}
+	for i := range matches {
+		if matches[i], err = filepath.Abs(matches[i]); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(matches)
+	return matches, nil
+}
+
+// List returns the files that the patterns name.
+func List(patterns []string, subdirectories Subdirectories) ([]File, error) {
+	l := lister{subdirectories: subdirectories}
+	for _, pattern := range patterns {
+		matches, err := Glob(pattern)
+		if err != nil {
+			return nil, fmt.Errorf("input %w", err)
+		}
+		if matches = slices.DeleteFunc(matches, hidden); len(matches) == 0 {
+			return nil, fmt.Errorf("input %s: Hadoop skips names that start with _ or a dot, and nothing else is there", pattern)
+		}
+		for _, path := range matches {
+			if err := l.add(path, nil); err != nil {
+				return nil, fmt.Errorf("input %w", err)
+			}
+		}
+	}
+	return l.files, nil
+}
+
+func hidden(path string) bool {
+	name := filepath.Base(path)
+	return name[0] == '_' || name[0] == '.'
+}
+
+type lister struct {
+	subdirectories Subdirectories
+	files          []File
+}
+
+// add takes the file or directory at path, which was reached through parents.
+func (l *lister) add(path string, parents []fs.FileInfo) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	case !info.IsDir():
+		file, err := newFile(path, info)
+		l.files = append(l.files, file)
+		return err
+	case len(parents) > 0 && l.subdirectories == Ignore:
+		return nil
+	case len(parents) > 0 && l.subdirectories == Refuse:
+		return fmt.Errorf("%s is a directory inside an input directory: to read it, add -D mapreduce.input.fileinputformat.input.dir.recursive=true", path)
+	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
+		return fmt.Errorf("%s is a link to a directory that holds it", path)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	}
+	for _, entry := range entries {
+		if hidden(entry.Name()) {
+			continue
+		}
+		if err := l.add(filepath.Join(path, entry.Name()), append(parents, info)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package hadoop
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"millrace/engine"
+	"millrace/engine/hadoop/inputs"
+	"millrace/engine/hadoop/jobconf"
+	"millrace/engine/hadoop/xmlrecord"
+	"millrace/engine/input"
+)
+
+const (
+	// localBlockSize is the size at which Hadoop's local runner splits a file.
+	localBlockSize = 32 << 20
+	// leastHintedSplit keeps a hint such as mapreduce.job.maps from splitting a
+	// file so small that starting mappers would cost more than they save.
+	leastHintedSplit = 1 << 20
+	// leastShare is the input that is worth a mapper beyond Hadoop's one for each split.
+	leastShare = 4 << 20
+)
+
+// The input formats.
+const (
+	textInput     = "TextInputFormat"
+	keyValueInput = "KeyValueTextInputFormat"
+	nLineInput    = "NLineInputFormat"
+	combineInput  = "CombineTextInputFormat"
+	xmlInput      = "StreamXmlRecordReader"
+)
+
+// source is a job's input: which files, how they are split and how they are read.
+type source struct {
+	class  string
+	format inputs.Format
+	files  []inputs.File
+
+	blockSize, minSplit, maxSplit, maps, linesPerMap int64
+}
+
+func newSource(args *jobconf.Args, props *jobconf.Properties) (*source, error) {
+	s := &source{
+		blockSize:   props.Int("fs.local.block.size", localBlockSize, 1, math.MaxInt64),
+		minSplit:    props.Int("mapreduce.input.fileinputformat.split.minsize", 0, 0, math.MaxInt64),
+		maxSplit:    cmp.Or(props.Int("mapreduce.input.fileinputformat.split.maxsize", 0, 0, math.MaxInt64), math.MaxInt64),
+		maps:        max(1, props.Int("mapreduce.job.maps", 1, 0, math.MaxInt32)),
+		linesPerMap: props.Int("mapreduce.input.lineinputformat.linespermap", 1, 1, math.MaxInt32),
+	}
+	var err error
+	if args.InputReader != "" {
+		s.class = xmlInput
+		s.format.XML, err = newXMLReader(args.InputReader, props)
+		return s, err
+	}
+	s.class, err = chooseClass("-inputformat", args.InputFormat, textInput, keyValueInput, nLineInput, combineInput)
+	switch s.class {
+	case keyValueInput:
+		separator := props.Get("mapreduce.input.keyvaluelinerecordreader.key.value.separator", "\t")
+		_, size := utf8.DecodeRuneInString(separator) // Hadoop looks at the first character only
+		s.format.KeySeparator = []byte(separator[:size])
+	case textInput, combineInput:
+		if delimiter := props.Get("textinputformat.record.delimiter", ""); delimiter != "" {
+			s.format.Delimiter = []byte(delimiter)
+		}
+	}
+	return s, err
+}
+
+func newXMLReader(spec string, props *jobconf.Properties) (*xmlrecord.Reader, error) {
+	options := strings.Split(spec, ",")
+	if _, err := chooseClass("-inputreader", options[0], xmlInput, "StreamXmlRecord"); err != nil {
+		return nil, err
+	}
+	for _, option := range options[1:] {
+		name, value, _ := strings.Cut(option, "=")
+		props.Set("stream.recordreader."+name, value)
+	}
+	return xmlrecord.New(props.Get("stream.recordreader.begin", ""), props.Get("stream.recordreader.end", ""),
+		props.Bool("stream.recordreader.slowmatch", false))
+}
+
+// list finds the input files.
+func (s *source) list(args *jobconf.Args, props *jobconf.Properties) (err error) {
+	const prefix = "mapreduce.input.fileinputformat."
+	subdirectories := inputs.Refuse
+	if props.Bool(prefix+"input.dir.recursive", false) {
+		subdirectories = inputs.Recurse
+	} else if props.Bool(prefix+"input.dir.nonrecursive.ignore.subdirs", false) {
+		subdirectories = inputs.Ignore
+	}
+	patterns := append(commaLists(props.Get(prefix+"inputdir", "")), commaLists(args.Inputs...)...)
+	props.Set(prefix+"inputdir", strings.Join(patterns, ","))
+	s.files, err = inputs.List(patterns, subdirectories)
+	return err
+}
+
+// mapTask is the input of one mapper: its split, and then perhaps pieces of a
+// file that it shares with other mappers.
+type mapTask struct {
+	inputs.Split
+	shared *input.Reader
+}
+
+// mapTasks plans the mappers. With exact, each has one of Hadoop's splits;
+// otherwise a file that Hadoop would split is shared.
+func (s *source) mapTasks(stage *engine.Stage, exact bool) ([]mapTask, error) {
+	var splits []inputs.Split
+	var sharing []mapTask
+	switch s.class {
+	case combineInput:
+		splits = inputs.Combine(s.files, s.maxSplit, s.format.ByLine())
+	case nLineInput:
+		for _, f := range s.files {
+			more, err := f.NLineSplits(stage.Open([]input.File{f.Whole()}, input.Options{}), s.linesPerMap)
+			if err != nil {
+				return nil, err
+			}
+			splits = append(splits, more...)
+		}
+		stage.Meter.InputBytes.Store(0) // that reading was not yet the mapping
+	default:
+		size := s.splitSize(exact)
+		for _, f := range s.files {
+			switch cut := f.Splits(size); {
+			case len(cut) > 1 && !exact:
+				sharing = append(sharing, s.share(stage, f, min(stage.Workers, max(len(cut), int(f.Size/leastShare))))...)
+			case s.format.ByLine():
+				splits = append(splits, cut...)
+			default:
+				splits = append(splits, f.Unsplit())
+			}
+		}
+	}
+	inputs.LargestFirst(splits)
+	tasks := make([]mapTask, len(splits))
+	for i, split := range splits {
+		tasks[i].Split = split
+	}
+	// Shared files come last: their mappers fill the cores that the others leave idle.
+	return append(tasks, sharing...), nil
+}
+
+// share gives each mapper a small split of its own before they share the rest.
+// So none goes without input, and the one that is told it starts at 0, and may
+// skip a header for that reason, does get the first lines.
+func (s *source) share(stage *engine.Stage, f inputs.File, mappers int) []mapTask {
+	own := min(leastHintedSplit, f.Size/int64(mappers))
+	rest := f.Whole()
+	if s.format.ByLine() {
+		rest = f.Split(int64(mappers)*own, f.Size).Ranges[0]
+	}
+	shared := stage.Open([]input.File{rest}, s.format.Options())
+	tasks := make([]mapTask, mappers)
+	for i := range tasks {
+		task := mapTask{f.Split(int64(i)*own, own), shared}
+		task.Length = f.Size - task.Start
+		if !s.format.ByLine() { // such records can only be found from the file's start
+			task.Ranges = nil
+		}
+		tasks[i] = task
+	}
+	return tasks
+}
+
+// each passes on the task's pieces.
+func (s *source) each(stage *engine.Stage, task *mapTask, do func(*input.Piece) error) error {
+	err := stage.Open(task.Ranges, s.format.Options()).Each(do)
+	if err == nil && task.shared != nil {
+		err = task.shared.Each(do)
+	}
+	return err
+}
+
+func (s *source) size() (total int64) {
+	for _, f := range s.files {
+		total += f.Size
+	}
+	return total
+}
+
+// splitSize is that of Hadoop's local runner. Where the splits do not show in
+// the part files, the settings that only a cluster would heed count too.
+func (s *source) splitSize(exact bool) int64 {
+	size := s.blockSize
+	if !exact {
+		size = min(size, max(leastHintedSplit, min(s.size()/s.maps, s.maxSplit)))
+	}
+	return max(size, s.minSplit)
+}
