@@ -58,6 +58,9 @@ type Piece struct {
 	File int
 	// Offset is where Data starts in the unpacked file.
 	Offset int64
+	// First marks the first piece cut from its file. Its Offset is not 0 if a byte
+	// order mark was dropped.
+	First  bool
 	Framer Framer
 
 	mapping *mapping // if Data is mapped

@@ -35,6 +35,7 @@ type source struct {
 	skip    int
 	err     error
 	opened  bool
+	begun   bool // a piece has been cut
 	file    *os.File
 	stop    int64    // where to stop in a regular file
 	ending  []byte   // a mapped file's last bytes at opening
@@ -72,6 +73,7 @@ func (s *source) next(ctx context.Context, options *Options, p *Piece, b *buffer
 		ok, err = s.stream.next(p, b)
 	}
 	if ok {
+		p.First, s.begun = !s.begun, true
 		s.offset += int64(len(p.Data))
 		rest := skipLines(p.Data, &s.skip, s.end)
 		p.Data, p.at, p.Offset = rest, p.at+len(p.Data)-len(rest), s.offset-int64(len(rest))
