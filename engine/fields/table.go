@@ -202,6 +202,9 @@ func (t *Table) readTop(data []byte, atEOF bool) (rows []topRow, complete bool) 
 		}
 		if !row.isEmptyRow(record) {
 			rows = append(rows, row)
+			if _, err := t.findColumns(row.cells); err == nil && !row.isTitle() {
+				break
+			}
 		}
 		at, line = row.end, line+bytes.Count(data[at:row.end], []byte("\n"))
 	}
