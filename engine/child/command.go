@@ -30,6 +30,8 @@ type Command struct {
 	// OnStderr sees each line of stderr, without its end, and may keep it from
 	// being passed on. It is called from another goroutine.
 	OnStderr func(line []byte) (handled bool)
+	// OnStart is told the process id, before any input is written.
+	OnStart func(pid int)
 
 	shell *shellFacts
 }

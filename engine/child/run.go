@@ -44,6 +44,9 @@ func (g *Group) Run(c Command, feed func(*Stdin) error, drain func(io.Reader) er
 	if g.ctx.Err() != nil {
 		r.kill() // it may have joined the group after the group was killed
 	}
+	if c.OnStart != nil {
+		c.OnStart(p.pid)
+	}
 	return r.supervise(feed, drain)
 }
 
