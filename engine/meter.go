@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"io"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"millrace/engine/child"
 	"millrace/spill"
 )
 
@@ -32,6 +34,10 @@ type Meter struct {
 	ReducedBytes, SortedBytes atomic.Int64
 	// Workers is how many the job has, after shrinking to fit.
 	Workers atomic.Int64
+	// ChildBytes counts what children have printed, and FullPipes each wait for
+	// one to take more input. Finishing is how many have all their input and
+	// have not ended. Together they tell a stalled child from a slow input.
+	ChildBytes, FullPipes, Finishing atomic.Int64
 	// Phases may be read once the job has ended.
 	Phases [Done]PhaseMeter
 
@@ -73,4 +79,35 @@ func (m *Meter) addRun(run *spill.Run) {
 	phase.Runs.Add(1)
 	phase.RunBytes.Add(run.Size)
 	phase.StoredBytes.Add(run.Stored)
+}
+
+// runChild is children.Run, counted.
+func (m *Meter) runChild(children *child.Group, c child.Command, feed func(*child.Stdin) error, drain func(io.Reader) error) (child.Result, error) {
+	var fed int64
+	result, err := children.Run(c, func(stdin *child.Stdin) error {
+		giveUp := stdin.GiveUp
+		stdin.GiveUp = func() error {
+			m.FullPipes.Add(1)
+			return giveUp()
+		}
+		err := feed(stdin)
+		fed = 1
+		m.Finishing.Add(fed)
+		return err
+	}, func(stdout io.Reader) error { return drain(countedReader{stdout, &m.ChildBytes}) })
+	m.Finishing.Add(-fed)
+	m.current().Children.Add(1)
+	m.current().ChildCPU.Add(int64(result.CPU))
+	return result, err
+}
+
+type countedReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (c countedReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count.Add(int64(n))
+	return n, err
 }

@@ -117,10 +117,7 @@ func (s *Stage) Open(files []input.File, options input.Options) *input.Reader {
 // Exec runs c, and calls feed and drain side by side to write its input and to
 // read its output to the end. If any of the three fails, so does the job.
 func (s *Stage) Exec(c child.Command, feed func(*child.Stdin) error, drain func(io.Reader) error) (child.Result, error) {
-	result, err := s.children.Run(c, feed, drain)
-	s.Meter.current().Children.Add(1)
-	s.Meter.current().ChildCPU.Add(int64(result.CPU))
-	return result, err
+	return s.Meter.runChild(s.children, c, feed, drain)
 }
 
 // Scan passes a child's output to do in runs of whole lines, or of framer's
