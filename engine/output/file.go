@@ -33,13 +33,23 @@ type File struct {
 	file         *os.File
 	direct       bool
 	staged       *claim // nil while the file has no name
-	written      int64
-	flushed      int64
+	writeback    Writeback
 }
 
 // flushEvery is how much is written before the disk is told to start on it, so
 // that the sync at the end finds little left to do.
 const flushEvery = 16 << 20
+
+// Writeback follows a file that is written from its start and synced at the end.
+type Writeback struct{ written, flushed int64 }
+
+// Wrote notes n more bytes, and now and then sets the disk to work on them.
+func (w *Writeback) Wrote(file *os.File, n int) {
+	if w.written += int64(n); w.written-w.flushed >= flushEvery {
+		startWriteback(file, w.flushed, w.written-w.flushed)
+		w.flushed = w.written
+	}
+}
 
 // Create starts a result for path. Anything but a regular file, such as a FIFO
 // or /dev/null, is written to directly.
@@ -113,9 +123,8 @@ func follow(path string) (target string, descriptor bool) {
 
 func (f *File) Write(p []byte) (int, error) {
 	n, err := f.Storage.Write(p)
-	if f.written += int64(n); !f.direct && f.written-f.flushed >= flushEvery {
-		startWriteback(f.file, f.flushed, f.written-f.flushed)
-		f.flushed = f.written
+	if !f.direct {
+		f.writeback.Wrote(f.file, n)
 	}
 	return n, f.failure(err)
 }
