@@ -55,7 +55,7 @@ func (r *run) exec(stage *engine.Stage, c call) (child.Result, error) {
 	}
 	if failure, ok := errors.AsType[*child.Error](err); ok {
 		if c.input != nil {
-			failure.Input = c.input.Path
+			failure.Input = c.input.name()
 		}
 		if failure.Hint == "" {
 			failure.Hint = c.hint(failure)
@@ -74,11 +74,15 @@ func (r *run) drain(stage *engine.Stage, c *call, stdout io.Reader) error {
 	if c.decoder.Binary() {
 		framer = &c.decoder
 	}
-	return stage.Scan(stdout, fmt.Sprintf("the output of %s %q", c.role, c.text), framer, func(data []byte) error {
+	name := fmt.Sprintf("the output of %s %q", c.role, c.text)
+	if c.input != nil {
+		name += " on " + c.input.name()
+	}
+	return stage.Scan(stdout, name, framer, func(data []byte) error {
 		n, err := c.decoder.Each(data, c.out.emit)
 		r.log.Count(c.counter, n)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", name, err)
 		}
 		return c.out.flush()
 	})

@@ -2,6 +2,7 @@ package hadoop
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"strings"
 	"unicode/utf8"
@@ -102,6 +103,14 @@ func (s *source) list(args *jobconf.Args, props *jobconf.Properties) (err error)
 type mapTask struct {
 	inputs.Split
 	shared *input.Reader
+}
+
+// name is how messages call the task's input.
+func (t *mapTask) name() string {
+	if len(t.Ranges) > 1 {
+		return fmt.Sprintf("%s or one of the %d inputs combined with it", t.Path, len(t.Ranges)-1)
+	}
+	return t.Path
 }
 
 // mapTasks plans the mappers. With exact, each has one of Hadoop's splits;

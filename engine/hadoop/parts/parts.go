@@ -109,11 +109,23 @@ type part struct {
 func (p *part) Write(data []byte) (n int, err error) {
 	if p.file == nil {
 		if p.file, err = os.Create(filepath.Join(p.dir.Staging(), p.name)); err == nil {
-			p.packer, err = p.dir.options.Codec.newWriter(p.file, p.workers)
+			p.packer, err = p.dir.options.Codec.newWriter(&disk{file: p.file}, p.workers)
 		}
 	}
 	if err == nil && len(data) > 0 {
 		n, err = p.packer.Write(data)
 	}
 	return n, p.dir.failure(p.name, err)
+}
+
+// disk starts the writeback early, so that the sync of a large part has little left to do.
+type disk struct {
+	file      *os.File
+	writeback output.Writeback
+}
+
+func (d *disk) Write(data []byte) (int, error) {
+	n, err := d.file.Write(data)
+	d.writeback.Wrote(d.file, n)
+	return n, err
 }
