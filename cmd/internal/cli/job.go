@@ -7,9 +7,11 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"millrace/engine"
 	"millrace/engine/input"
@@ -34,6 +36,9 @@ func (f *jobFlags) inputs(args []string) ([]input.File, error) {
 	if info, err := os.Stat(f.output); err == nil {
 		outputs = append(outputs, info)
 	}
+	if len(args) == 0 || slices.Contains(args, input.Stdin) {
+		f.quiet = f.quiet || term.IsTerminal(syscall.Stdin) // progress would overwrite what is being typed
+	}
 	return input.Resolve(args, outputs...)
 }
 
@@ -42,7 +47,7 @@ func (f *jobFlags) run(cmd *cobra.Command, job engine.Job) error {
 	job.Resources = claim(f.Resources)
 	if f.output == "" || f.output == "-" {
 		job.Output = stdout{}
-		return engine.Run(cmd.Context(), job)
+		return f.watch(cmd, job, func() error { return nil })
 	}
 	file, err := output.Create(f.output)
 	if err != nil {
@@ -55,13 +60,14 @@ func (f *jobFlags) run(cmd *cobra.Command, job engine.Job) error {
 	if packer != nil {
 		job.Output = packer
 	}
-	if err = engine.Run(cmd.Context(), job); err == nil && packer != nil {
-		err = packer.Close()
-	}
-	if err != nil {
-		return err
-	}
-	return file.Commit()
+	return f.watch(cmd, job, func() error {
+		if packer != nil {
+			if err := packer.Close(); err != nil {
+				return err
+			}
+		}
+		return file.Commit()
+	})
 }
 
 // claim settles a job's resources, and sets the Go runtime up for them.
