@@ -10,6 +10,9 @@ import (
 
 // TestMain puts this test binary on PATH as millrace.
 func TestMain(m *testing.M) {
+	if name := filepath.Base(os.Args[0]); name == "hadoop" || name == "mapred" { // a script's link
+		main()
+	}
 	testscript.Main(m, map[string]func(){"millrace": main})
 }
 

@@ -23,6 +23,10 @@ func commands() []*cobra.Command {
 		newCountCommand(),
 		newStreamingCommand(),
 		newSortCommand(),
+		newBenchCommand(),
+		newJarCommand(),
+		newFSCommand(),
+		newHadoopVersionCommand(),
 	}
 }
 
