@@ -33,7 +33,7 @@ func chart(races []result) string {
 	d.line(`<rect width="100%%" height="100%%" fill="#fff"/>`)
 	d.line(`<text x="%d" y="22" text-anchor="middle" font-size="15" font-weight="bold">millrace's speed over the fastest peer's</text>`, width/2)
 	for power := low; power <= high; power++ {
-		d.line(`<path d="M%.1f %dV%d" stroke="#ddd"/><text x="%[1].1f" y="%[4]d" text-anchor="middle">%[5]gx</text>`,
+		d.line(`<path d="M%.1f %dV%d" stroke="#ddd"/><text x="%.1[1]f" y="%[4]d" text-anchor="middle">%[5]gx</text>`,
 			x(power), headHeight-4, bottom, headHeight-10, math.Exp2(power))
 	}
 	for i, r := range races {

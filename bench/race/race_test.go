@@ -110,7 +110,7 @@ func TestReport(t *testing.T) {
 			t.Errorf("no %q in\n%s", want, page)
 		}
 	}
-	if strings.Contains(string(page), "stale") || !strings.Contains(string(svg), "8.00x sort") {
-		t.Errorf("the page is stale, or the chart lacks a bar:\n%s\n%s", page, svg)
+	if strings.Contains(string(page), "stale") || !strings.Contains(string(svg), "8.00x sort") || strings.Contains(string(page)+string(svg), "%!") {
+		t.Errorf("stale text, a missing bar or a bad format:\n%s\n%s", page, svg)
 	}
 }
