@@ -3,6 +3,7 @@ package sortx
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 )
 
 // A key is a value encoded so that plain byte order is the value's order.
@@ -20,19 +21,27 @@ const (
 	keyEscape = 0x01 // 0x00 is written 01 01, and 0x01 is written 01 02
 )
 
-// AppendText appends a key that orders text by its bytes.
+// AppendText appends a key that orders text by its bytes. The text may already
+// stand in dst's spare capacity, where the key is to go.
 func AppendText(dst, text []byte) []byte {
 	if !needsEscape(text) {
 		return append(append(dst, text...), keyEnd)
 	}
-	for _, c := range text {
+	size := len(text) + bytes.Count(text, []byte{keyEnd}) + bytes.Count(text, []byte{keyEscape})
+	at := len(dst) + size
+	dst = slices.Grow(dst, size+1)[:at+1]
+	dst[at] = keyEnd
+	// From the back, so that no byte of text is overwritten before it is read.
+	for _, c := range slices.Backward(text) {
 		if c <= keyEscape {
-			dst = append(dst, keyEscape, c+1)
+			at -= 2
+			dst[at], dst[at+1] = keyEscape, c+1
 		} else {
-			dst = append(dst, c)
+			at--
+			dst[at] = c
 		}
 	}
-	return append(dst, keyEnd)
+	return dst
 }
 
 // needsEscape reports whether text holds 0x00 or 0x01.

@@ -64,16 +64,13 @@ type stretch struct {
 
 func (o *Order) checkPiece(p *input.Piece) stretch {
 	s := stretch{from: p.Offset, to: p.Offset + int64(len(p.Data))}
-	var rank, previous []byte
+	var previous, current keyed
 	for line := range scan.Lines(p.Data, o.end) {
-		if previous, rank = rank, previous; o.isPlain() {
-			rank = line
-		} else {
-			rank = o.appendRank(rank[:0], line)
-		}
+		previous, current = current, previous
+		current = keyed{line, o.appendKeys(current.keys[:0], line)}
 		if s.last = line; s.lines == 0 {
 			s.first = bytes.Clone(line)
-		} else if s.disordered = o.outOfOrder(previous, rank); s.disordered {
+		} else if s.disordered = o.outOfOrder(&previous, &current); s.disordered {
 			break
 		}
 		s.lines++
@@ -86,8 +83,18 @@ func (o *Order) checkPiece(p *input.Piece) stretch {
 	return s
 }
 
-func (o *Order) outOfOrder(previous, rank []byte) bool {
-	order := bytes.Compare(previous, rank)
+// keyed is a line and its encoded keys. Unlike a rank, it needs no copy of the line.
+type keyed struct{ line, keys []byte }
+
+func (o *Order) keyed(line []byte) *keyed { return &keyed{line, o.appendKeys(nil, line)} }
+
+func (o *Order) outOfOrder(previous, next *keyed) bool {
+	order := bytes.Compare(previous.keys, next.keys)
+	if order == 0 && !o.keysOnly {
+		if order = bytes.Compare(previous.line, next.line); o.reversed {
+			order = -order
+		}
+	}
 	return order > 0 || order == 0 && o.unique
 }
 
@@ -119,17 +126,10 @@ func (c *stretches) join(i int) {
 	o, a, b := c.order, &c.list[i], &c.list[i+1]
 	switch a.to = b.to; {
 	case a.disordered:
-	case o.outOfOrder(o.rank(a.last), o.rank(b.first)):
+	case o.outOfOrder(o.keyed(a.last), o.keyed(b.first)):
 		a.last, a.disordered, c.disordered = b.first, true, true
 	default:
 		a.last, a.disordered, a.lines = b.last, b.disordered, a.lines+b.lines
 	}
 	c.list = slices.Delete(c.list, i+1, i+2)
-}
-
-func (o *Order) rank(line []byte) []byte {
-	if o.isPlain() {
-		return line
-	}
-	return o.appendRank(nil, line)
 }

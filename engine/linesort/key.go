@@ -12,11 +12,12 @@ type key struct {
 	encode     func(dst, text []byte) []byte
 	trimBlanks bool    // the order itself passes over leading blanks
 	filter     *filter // nil without d, f and i
+	isText     bool
 	reversed   bool
 }
 
 func newKey(def keyDef) key {
-	k := key{keyDef: def, encode: sortx.AppendText, reversed: def.has('r')}
+	k := key{keyDef: def, reversed: def.has('r')}
 	switch {
 	case def.has('n'):
 		k.encode, k.trimBlanks = sortx.AppendNumber, true
@@ -28,6 +29,8 @@ func newKey(def keyDef) key {
 		k.encode = sortx.AppendFloat
 	case def.has('V'):
 		k.encode = sortx.AppendVersion
+	default:
+		k.encode, k.isText = sortx.AppendText, true
 	}
 	if def.has('d') || def.has('f') || def.has('i') {
 		k.filter = newFilter(&def)
@@ -41,9 +44,13 @@ func (k *key) appendTo(dst, text []byte) []byte {
 		text = text[skipBlanks(text, 0):]
 	}
 	start := len(dst)
-	if k.filter == nil {
+	switch {
+	case k.filter == nil:
 		dst = k.encode(dst, text)
-	} else {
+	case k.isText:
+		dst = k.filter.appendTo(dst, text)
+		dst = sortx.AppendText(dst[:start], dst[start:])
+	default:
 		// The filtered text waits in dst, and its encoding then moves over it.
 		dst = k.filter.appendTo(dst, text)
 		mid := len(dst)
@@ -85,7 +92,7 @@ func newFilter(def *keyDef) *filter {
 
 func (f *filter) appendTo(dst, text []byte) []byte {
 	n := len(dst)
-	dst = slices.Grow(dst, len(text))[:n+len(text)]
+	dst = slices.Grow(dst, len(text)+1)[:n+len(text)]
 	for _, c := range text {
 		dst[n] = f[c].folded
 		n += int(f[c].kept)
