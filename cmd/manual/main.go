@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -54,7 +55,7 @@ var markdown = strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "<", `\<`, "
 // quoteHelp prepares help, which is plain text, for a renderer that reads
 // Markdown and would drop the likes of <TAB>.
 func quoteHelp(cmd *cobra.Command) {
-	paragraphs := strings.Split(cmd.Long, "\n\n")
+	paragraphs := strings.Split(cmp.Or(cmd.Long, cmd.Short), "\n\n")
 	for i, text := range paragraphs {
 		if strings.HasPrefix(text, " ") || strings.Contains(text, "\n ") {
 			paragraphs[i] = "```\n" + text + "\n```" // laid out by hand
