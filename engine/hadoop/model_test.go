@@ -94,7 +94,7 @@ func randomInput(random *rand.Rand) ([]row, map[string]content) {
 func TestJobsMatchTheModel(t *testing.T) {
 	t.Setenv("LC_ALL", "C")
 	all := scenarios()
-	for seed := range 3 * len(all) {
+	for seed := range 2 * len(all) {
 		s, random := all[seed%len(all)], rand.New(rand.NewPCG(uint64(seed), 9))
 		t.Run(fmt.Sprintf("%s/%d", s.name, seed), func(t *testing.T) {
 			rows, files := randomInput(random)

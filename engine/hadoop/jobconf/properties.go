@@ -33,13 +33,13 @@ func (a *Args) Properties() (*Properties, error) {
 		}
 		p.apply(settings)
 	}
-	for _, assignments := range [][]string{a.defines, a.jobConfs} {
-		settings := make([]setting, len(assignments))
-		for i, text := range assignments {
-			settings[i].name, settings[i].value, _ = strings.Cut(text, "=")
-		}
-		p.apply(settings)
+	// One batch, since in Hadoop a current name in -D wins even over an old one in -jobconf.
+	var settings []setting
+	for _, text := range slices.Concat(a.defines, a.jobConfs) {
+		name, value, _ := strings.Cut(text, "=")
+		settings = append(settings, setting{name, value})
 	}
+	p.apply(settings)
 	return p, nil
 }
 

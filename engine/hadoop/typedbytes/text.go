@@ -1,6 +1,7 @@
 package typedbytes
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
@@ -66,62 +67,32 @@ func items(container []byte) iter.Seq[[]byte] {
 	}
 }
 
-type entry struct {
-	key, value []byte
-	hash       int32
-}
+type entry struct{ key, value []byte }
 
-// entries returns a map's entries in the order of the java.util.HashMap that
-// Hadoop prints: by bucket, then by arrival.
+// entries returns a map's entries as the java.util.TreeMap that Hadoop prints
+// holds them: in key order, and a repeated key with its last value.
 func entries(container []byte) []entry {
 	var all []entry
-	index := map[string]int{}
 	for pair := range slices.Chunk(slices.Collect(items(container)), 2) {
-		if i, seen := index[string(pair[0])]; seen {
-			all[i].value = pair[1]
-			continue
-		}
-		index[string(pair[0])] = len(all)
-		all = append(all, entry{pair[0], pair[1], hashCode(pair[0])})
+		all = append(all, entry{pair[0], pair[1]})
 	}
-	buckets := 16
-	for len(all) > buckets/4*3 {
-		buckets *= 2
-	}
-	bucket := func(e entry) uint32 { return (uint32(e.hash) ^ uint32(e.hash)>>16) & uint32(buckets-1) }
-	slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(bucket(a), bucket(b)) })
-	return all
+	slices.Reverse(all)
+	slices.SortStableFunc(all, func(a, b entry) int { return compare(a.key, b.key) })
+	return slices.CompactFunc(all, func(a, b entry) bool { return compare(a.key, b.key) == 0 })
 }
 
-// hashCode is the hash of the Java object that value stands for.
-func hashCode(value []byte) int32 {
-	body := value[1:]
-	switch value[0] {
-	case byteCode:
-		return int32(int8(body[0]))
-	case boolCode:
-		if body[0] != 0 {
-			return 1231
-		}
-		return 1237
-	case intCode, floatCode:
-		return int32(binary.BigEndian.Uint32(body))
-	case longCode, doubleCode:
-		return int32(binary.BigEndian.Uint32(body) ^ binary.BigEndian.Uint32(body[4:]))
-	case String:
-		return java.HashString(value[header:])
-	case vector, list:
-		h := int32(1)
-		for item := range items(value) {
-			h = 31*h + hashCode(item)
-		}
-		return h
-	case mapCode:
-		var h int32
-		for _, e := range entries(value) {
-			h += e.hash ^ hashCode(e.value)
-		}
-		return h
+// compare is Java's natural order. Where Java has none, and Hadoop fails, it is
+// the order of the encodings.
+func compare(a, b []byte) int {
+	switch code := a[0]; {
+	case code != b[0] || code == vector || code == list || code == mapCode:
+		return bytes.Compare(a, b)
+	case code == String:
+		return java.CompareStrings(a[header:], b[header:])
+	case code == Bytes || code >= Writable:
+		return bytes.Compare(a[header:], b[header:])
+	case (code == floatCode || code == doubleCode) && a[1]&b[1] >= 0x80: // both are negative
+		return bytes.Compare(b, a)
 	}
-	return java.HashBytes(1, value[header:])
+	return cmp.Or(cmp.Compare(int8(a[1]), int8(b[1])), bytes.Compare(a, b))
 }

@@ -17,8 +17,9 @@ func samples() map[string]string {
 		"\x64\x00\x00\x00\x02\x05\xff":               "05ff",
 		"\x09" + one + "\x09\xff\xff":                "[1, []]",
 		"\x08\x00\x00\x00\x02" + oneOf + "x\x02\x01": "[x, true]",
-		// "p" hashes to bucket 0 and "a" to bucket 1; a repeated key keeps its last value.
-		"\x0a\x00\x00\x00\x03" + oneOf + "a" + one + oneOf + "p" + one + oneOf + "a\x02\x00": "{p=1, a=false}",
+		// A map prints in key order, and a repeated key keeps its last value.
+		"\x0a\x00\x00\x00\x03" + oneOf + "p" + one + oneOf + "a" + one + oneOf + "p\x02\x00": "{a=1, p=false}",
+		"\x0a\x00\x00\x00\x02\x01\x05" + one + "\x01\xff" + one:                              "{-1=1, 5=1}",
 	}
 }
 
