@@ -151,6 +151,20 @@ func TestTopOfKeysAtTheLineLimit(t *testing.T) {
 	}
 }
 
+func TestKeysAreEscapedInEveryFormat(t *testing.T) {
+	files := writeFiles(t, "a\u009bb 1\n")
+	escape := func(dst, text []byte) []byte {
+		return append(dst, bytes.ReplaceAll(text, []byte("\u009b"), []byte("?"))...)
+	}
+	for output, want := range map[string]string{
+		"uniq": "      1 a?b 1\n", "tsv": "1\t2\tcount\na?b\t1\t1\n", "csv": "1,2,count\na?b,1,1\n", "json": `{"1":"a?b","2":"1","count":1}` + "\n",
+	} {
+		if got, _, err := run(t, Options{Key: []string{"1,2"}, Output: output, Escape: escape}, settings[0], files); got != want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", output, got, err, want)
+		}
+	}
+}
+
 const (
 	accessLine = `203.0.113.9 - - [10/Oct/2000:13:55:36 -0700] "GET /a?b=1 HTTP/1.1" 200 2326 "https://example.org/" "Agent/1.0 (X11; Linux)"` + "\n"
 	eventLine  = `{"ip":"203.0.113.9","request":{"method":"GET","path":"/caf\u00e9"},"status":200,"ms":1.5}` + "\n"

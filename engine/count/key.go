@@ -71,6 +71,7 @@ type keyMaker struct {
 	bucketers []fields.Bucketer
 	rewriters []*pattern.Rewriter
 	foldCase  bool
+	verbatim  bool // the text is one field as it stands
 
 	text    []byte
 	lengths []byte
@@ -78,7 +79,7 @@ type keyMaker struct {
 }
 
 func (q *Query) newKeyMaker() keyMaker {
-	k := keyMaker{keys: q.keys, foldCase: q.options.FoldCase}
+	k := keyMaker{keys: q.keys, foldCase: q.options.FoldCase, verbatim: len(q.keys) == 1 && !q.changesKeys()}
 	for _, key := range q.keys {
 		k.bucketers = append(k.bucketers, fields.Bucketer{Seconds: key.bucket})
 	}
@@ -123,6 +124,9 @@ func (k *keyMaker) appendText(dst []byte, slots [][]byte) ([]byte, error) {
 
 // appendEncoded appends the key that the slots make.
 func (k *keyMaker) appendEncoded(dst []byte, slots [][]byte) ([]byte, error) {
+	if k.verbatim && slots[k.keys[0].slot] != nil {
+		return sortx.AppendText(dst, slots[k.keys[0].slot]), nil
+	}
 	text, err := k.appendText(k.text, slots)
 	if err != nil {
 		return nil, err

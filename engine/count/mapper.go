@@ -63,7 +63,7 @@ func (q *Query) newMapper() *mapper {
 		m.conditions = append(m.conditions, c)
 	}
 	m.filtered = len(m.keep)+len(m.drop) > 0
-	if q.bareKeys() && !q.changesKeys() && q.keys[0].slot != fileSlot {
+	if q.bareKeys() && m.keyMaker.verbatim && q.keys[0].slot != fileSlot {
 		m.bareSlot = q.keys[0].slot
 		if q.splitsWords && !m.filtered && len(m.conditions) == 0 && m.bareSlot == firstFieldSlot {
 			m.bareWord = max(q.refs[0].Number, 0)
@@ -82,6 +82,9 @@ func (m *mapper) mapPiece(p *input.Piece, out *engine.Emitter) {
 	switch {
 	case m.table != nil:
 		lines = m.mapTable(p)
+	case p.First && m.parser != nil && endsLinesInCR(p.Data):
+		lines = 1
+		m.reject(p.Data, errLoneCR)
 	case len(m.keep) > 0:
 		lines = m.mapMatches(p.Data)
 	case m.bareWord > 0:
@@ -93,6 +96,14 @@ func (m *mapper) mapPiece(p *input.Piece, out *engine.Emitter) {
 		lines = m.mapLines(p.Data)
 	}
 	m.pieces = append(m.pieces, pieceLines{place{p.File, p.Offset}, lines})
+}
+
+var errLoneCR = errors.New(`is many lines that end in CR alone (convert them with tr '\r' '\n')`)
+
+// endsLinesInCR reports whether a piece is a whole file of such lines, whose
+// only LF is the one that the reader added.
+func endsLinesInCR(data []byte) bool {
+	return bytes.IndexByte(data, '\n') == len(data)-1 && bytes.HasSuffix(data, []byte("\r\n")) && bytes.IndexByte(data, '\r') < len(data)-2
 }
 
 func withoutCR(line []byte) []byte {

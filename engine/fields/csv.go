@@ -17,6 +17,15 @@ var errBrokenQuote = errors.New("has a quoted field that does not end properly")
 type dialect struct {
 	separator []byte
 	quotes    bool
+	padded    bool // spaces before a field are not part of it
+}
+
+// fieldStart skips the padding, if any, of the field at text[at].
+func (d dialect) fieldStart(text []byte, at int) int {
+	for d.padded && at < len(text) && text[at] == ' ' {
+		at++
+	}
+	return at
 }
 
 // What endOfQuoted returns in place of a position.
@@ -92,7 +101,7 @@ func (d dialect) recordSize(data []byte, atEOF bool) int {
 // that starts at line[at], or -1.
 func (d dialect) nextQuoted(line []byte, at int) int {
 	for d.quotes && at < len(line) {
-		if line[at] == '"' {
+		if at = d.fieldStart(line, at); d.isQuoted(line[at:]) {
 			return at
 		}
 		quote := bytes.IndexByte(line[at:], '"')
@@ -103,7 +112,7 @@ func (d dialect) nextQuoted(line []byte, at int) int {
 			return at + quote
 		}
 		// Walk field by field, since a separator such as "::" can overlap itself.
-		for quote += at; at < quote; {
+		for quote += at; d.fieldStart(line, at) < quote; {
 			next := bytes.Index(line[at:], d.separator)
 			if next < 0 {
 				return -1
@@ -158,7 +167,7 @@ func (d dialect) Records(data []byte) iter.Seq[[]byte] {
 func (d dialect) eachCell(record []byte, visit func(number int, cell []byte)) (int, error) {
 	for number := 1; ; number++ {
 		var end int
-		if d.isQuoted(record) {
+		if record = record[d.fieldStart(record, 0):]; d.isQuoted(record) {
 			if end = d.endOfQuoted(record, 0, true); end < 0 || end < len(record) && !d.startsWithSeparator(record[end:]) {
 				return 0, errBrokenQuote
 			}
@@ -225,7 +234,7 @@ func (p *tableParser) Parse(record []byte, row *Row) error {
 	if p.isEmptyRow(record) {
 		return ErrBlank
 	}
-	if !p.quotes || bytes.IndexByte(record, '"') < 0 {
+	if !p.padded && (!p.quotes || bytes.IndexByte(record, '"') < 0) {
 		return p.plain.Parse(record, row)
 	}
 	width := 0

@@ -36,7 +36,7 @@ func readTable(table *Table, file string, step int) (rows [][]string, err error)
 
 func FuzzCSV(f *testing.F) {
 	for _, file := range []string{
-		"a,b\r\n\"x\r\ny\",\"\"\"\"\r\n\n\"\",z", "a,\"open\nb,c\nd,\"e\"\n", "5\" nail,\"a\"b\n\"x\"\r", "a:::\"b\nc\"::\"d\ne\"\n",
+		"a,b\r\n\"x\r\ny\",\"\"\"\"\r\n\n\"\",z", "a,\"open\nb,c\nd,\"e\"\n", "5\" nail,\"a\"b\n\"x\"\r", "a, b\n1,  \"x\ny\"\n", "0,0\r0\n0", "a:::\"b\nc\"::\"d\ne\"\n",
 	} {
 		f.Add(file, uint8(0))
 	}
@@ -83,6 +83,9 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"sep=;\r\ntime;level\r\n1;WARN":                 {},
 		"Report,\n,\n\ntime, Level \n,\n1,WARN\n":       {},
 		"# made by a tool, today\ntime,level\n1,WARN\n": {},
+		"time, msg, level\n1, \"a,\nb\",WARN\n":         {},
+		"\"a;b;c\",level\n1,WARN\n":                     {},
+		"price, net;level\n1,5;WARN\n":                  {},
 		"level\nWARN\n":                                 {},
 		"time\tlevel\n\"1\tWARN\n":                      {TSV: true},
 		"\"time\"\t\"level\"\n\"1\t2\"\t\"WARN\"\n":     {TSV: true},

@@ -68,7 +68,7 @@ func (f TableFormat) dialects() (list []dialect) {
 		separators = []string{"\t"}
 	}
 	for _, separator := range separators {
-		list = append(list, dialect{[]byte(separator), !f.TSV})
+		list = append(list, dialect{separator: []byte(separator), quotes: !f.TSV})
 	}
 	return list
 }
@@ -115,12 +115,11 @@ func (t *Table) readHeader(data []byte, atEOF bool) error {
 		t.headerSize, t.ready = len(data), true
 		return nil
 	}
-	if len(rows) == 1 && bytes.ContainsRune(bytes.TrimSpace(data), '\r') && !bytes.ContainsRune(bytes.TrimSpace(data), '\n') {
+	if top := bytes.TrimSpace(data[:rows[0].end]); bytes.ContainsRune(top, '\r') && !bytes.ContainsRune(top, '\n') {
 		return errors.New(`its lines end in CR alone; convert them with tr '\r' '\n'`)
 	}
 	firstWide := slices.IndexFunc(rows, func(r topRow) bool { return !r.isTitle() })
-	byName := slices.ContainsFunc(t.refs, func(ref Ref) bool { return ref.Number == 0 })
-	if !byName && len(t.refs) > 0 && firstWide > 0 && len(rows[0].cells) == 1 {
+	if !t.wantsNames() && len(t.refs) > 0 && firstWide > 0 && len(rows[0].cells) == 1 {
 		return fmt.Errorf("line %d has one field and line %d has %d, so the first may be a title; name the fields, remove the title, or add --no-header",
 			rows[0].line, rows[firstWide].line, len(rows[firstWide].cells))
 	}
@@ -135,6 +134,10 @@ func (t *Table) readHeader(data []byte, atEOF bool) error {
 		}
 	}
 	return t.explainHeader(rows, max(firstWide, 0))
+}
+
+func (t *Table) wantsNames() bool {
+	return slices.ContainsFunc(t.refs, func(ref Ref) bool { return ref.Number == 0 })
 }
 
 func (t *Table) explainHeader(rows []topRow, header int) error {
@@ -181,18 +184,14 @@ func (t *Table) findColumns(names []string) ([]int, error) {
 func (t *Table) readTop(data []byte, atEOF bool) (rows []topRow, complete bool) {
 	dialects := t.format.dialects()
 	for at, line := 0, 1; len(rows) < topRows && (at < len(data) || !atEOF); {
-		if t.format.TSV && !slices.ContainsFunc(rows, func(r topRow) bool { return !r.isTitle() }) {
-			first, _, _ := bytes.Cut(data[at:], []byte("\n"))
-			dialects[0].quotes = dialect{dialects[0].separator, true}.nextQuoted(first, 0) >= 0
-		}
 		var row topRow
 		for _, d := range dialects {
+			d = d.adaptTo(data[at:])
 			size := d.recordSize(data[at:], atEOF)
 			if size == 0 {
 				return nil, false
 			}
-			// The separator that gives the most fields wins.
-			if cells := d.split(data[at : at+size]); row.end == 0 || len(cells) > len(row.cells) {
+			if cells := d.split(data[at : at+size]); row.end == 0 || t.fit(cells) > t.fit(row.cells) {
 				row = topRow{d, cells, line, at + size}
 			}
 		}
@@ -209,6 +208,30 @@ func (t *Table) readTop(data []byte, atEOF bool) (rows []topRow, complete bool) 
 		at, line = row.end, line+bytes.Count(data[at:row.end], []byte("\n"))
 	}
 	return rows, true
+}
+
+// fit rates one way to split a header: better if it gives several fields, and
+// best if the wanted names are among them.
+func (t *Table) fit(cells []string) int {
+	if len(cells) < 2 {
+		return 0
+	}
+	if _, err := t.findColumns(cells); err != nil || !t.wantsNames() {
+		return 1
+	}
+	return 2
+}
+
+// adaptTo returns the dialect of a file whose header starts data: one that is
+// written "a, b, c" is padded throughout, and one with quotes uses them throughout.
+func (d dialect) adaptTo(data []byte) dialect {
+	header, _, _ := bytes.Cut(data, []byte("\n"))
+	separators := bytes.Count(header, d.separator)
+	d.padded = separators > 0 && d.separator[0] != ' ' && separators == bytes.Count(header, append(slices.Clip(d.separator), ' '))
+	quoting := d
+	quoting.quotes = true
+	d.quotes = d.quotes || quoting.nextQuoted(header, 0) >= 0
+	return d
 }
 
 // split returns the trimmed text of a record's cells, or nil if it is broken.
