@@ -11,7 +11,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 )
 
 // Codec is a file's compression.
@@ -94,7 +93,7 @@ func (d *decoder) start() (err error) {
 	case Bzip2:
 		d.r = bzip2.NewReader(d.packed)
 	case Xz:
-		d.r, err = xz.NewReader(d.packed)
+		d.r, err = newXzStreams(d.packed)
 	case Zstd:
 		var z *zstd.Decoder
 		// The window is the largest that `zstd --long` writes.

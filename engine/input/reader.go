@@ -1,9 +1,9 @@
 package input
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -153,22 +153,16 @@ func (r *Reader) Close() (err error) {
 	return err
 }
 
+// recheck looks at the file's ending through the mapping, which follows the file
+// wherever it has been moved.
 func (s *source) recheck() error {
-	file := os.Stdin
-	if s.Path != Stdin {
-		// One that was renamed or replaced has kept its bytes.
-		if now, err := os.Stat(s.Path); err != nil || !os.SameFile(now, s.info) {
-			return nil
+	if memory.Guard(func() error {
+		if !bytes.HasSuffix(s.mapping.data, s.ending) {
+			return errChanged
 		}
-		var err error
-		if file, err = os.Open(s.Path); err != nil {
-			return nil
-		}
-		defer func() { _ = file.Close() }()
+		return nil
+	}) != nil {
+		return named(s.Name(), errChanged)
 	}
-	now, err := file.Stat()
-	if err != nil {
-		return named(s.Name(), err)
-	}
-	return s.check(file, now)
+	return nil
 }

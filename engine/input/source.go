@@ -38,7 +38,7 @@ type source struct {
 	begun   bool // a piece has been cut
 	file    *os.File
 	stop    int64    // where to stop in a regular file
-	ending  []byte   // a mapped file's last bytes at opening
+	ending  []byte   // a large file's last bytes at opening
 	mapping *mapping // is cut first, and then
 	stream  *stream  // takes what is left
 	decoder *decoder
@@ -101,6 +101,10 @@ func (s *source) open(ctx context.Context, options *Options) (err error) {
 	if err := s.findBounds(); err != nil {
 		return err
 	}
+	if s.stop-s.offset >= leastMapped {
+		// A smaller file is taken in one read. If this fails, so will the reading proper.
+		s.ending, _ = readEnding(s.file, s.info.Size())
+	}
 	if s.Start > 0 {
 		s.skip = 0
 	} else {
@@ -144,16 +148,12 @@ func (s *source) tryMapping() bool {
 	if s.stop-s.offset < leastMapped || liveMappings.Load() >= maxMappings {
 		return false
 	}
-	ending, err := readEnding(s.file, s.info.Size())
-	if err != nil {
-		return false
-	}
 	m, err := mapFile(s.file, s.info.Size(), s)
 	if err != nil {
 		return false
 	}
 	liveMappings.Add(1)
-	s.mapping, s.ending = m, ending
+	s.mapping = m
 	return true
 }
 
@@ -215,12 +215,12 @@ func peek(r io.Reader) ([]byte, io.Reader, error) {
 
 var errChanged = errors.New("the file was truncated or rewritten while it was read; run the job again, or on a copy")
 
-// check fails if file has lost any of what it held at opening. Comparing its old
+// check fails if the file has lost any of what it held at opening. Comparing its old
 // ending catches a log that was truncated and has grown back.
-func (s *source) check(file *os.File, now fs.FileInfo) error {
+func (s *source) check(now fs.FileInfo) error {
 	changed := now.Size() < s.info.Size()
 	if !changed && s.ending != nil {
-		ending, _ := readEnding(file, s.info.Size())
+		ending, _ := readEnding(s.file, s.info.Size())
 		changed = !bytes.Equal(ending, s.ending)
 	}
 	if changed && s.info.Mode().IsRegular() {
@@ -248,7 +248,7 @@ func (s *source) close() (err error) {
 		return nil
 	}
 	if now, statErr := s.file.Stat(); statErr == nil && s.info != nil {
-		err = s.check(s.file, now)
+		err = s.check(now)
 	}
 	if s.Path != Stdin {
 		_ = s.file.Close() // only read from
