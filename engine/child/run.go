@@ -61,7 +61,8 @@ type run struct {
 
 func (r *run) kill() {
 	if !r.exited.Load() {
-		_ = syscall.Kill(r.pid, syscall.SIGKILL) // it may be gone already
+		_ = syscall.Kill(-r.pid, syscall.SIGKILL) // in case it has started a group, as timeout does
+		_ = syscall.Kill(r.pid, syscall.SIGKILL)  // it may be gone already
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 const (
 	// longestStderrLine is passed on whole; a longer one is broken there.
 	longestStderrLine = 64 << 10
+	// longestReport covers a pipeline of a thousand stages.
+	longestReport = 4096
 	// The tail is long enough for a Python traceback.
 	tailBytes, tailLines = 4096, 20
 )
@@ -33,12 +35,21 @@ func (r *run) relayStderr() {
 		return nil
 	}
 	lines := bufio.NewReaderSize(pipe, longestStderrLine)
-	var batch []byte
+	var batch, held []byte
 	// What the child itself wrote is at most one full pipe when it is over.
 	for afterEnd := 0; afterEnd < 2*pipes.Largest; {
 		line, err := lines.ReadSlice('\n')
 		if r.over.Load() {
 			afterEnd += len(line)
+		}
+		if held != nil {
+			line, held = append(held, line...), nil
+		}
+		if err == bufio.ErrBufferFull {
+			// Breaking the shell's report in two would hide a failed stage.
+			if i := bytes.LastIndexByte(line, reportMark[0]); i > len(line)-longestReport {
+				line, held = line[:i], bytes.Clone(line[i:])
+			}
 		}
 		if len(line) > 0 {
 			batch = r.take(batch, bytes.TrimSuffix(line, []byte("\n")))
