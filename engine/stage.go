@@ -140,5 +140,5 @@ func (s *Stage) close(err error) error {
 		return err
 	}
 	// An input that was cut short explains whatever else went wrong.
-	return cmp.Or(changed, err)
+	return cmp.Or(changed, s.explainFull(err))
 }

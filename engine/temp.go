@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -43,7 +46,16 @@ func (t *temp) tempFailure(err error) error {
 	if cause, ok := errors.AsType[syscall.Errno](err); ok {
 		err = cause
 	}
-	return fmt.Errorf("cannot use the temporary directory %s: %w; choose another with -T", t.dir, err)
+	return fmt.Errorf("cannot use the temporary directory %s: %w; choose another with -T or $TMPDIR", t.dir, err)
+}
+
+// explainFull says what to try if err is a temporary file that found no room.
+func (t *temp) explainFull(err error) error {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	if ok && strings.HasPrefix(failed.Path, t.dir) && (failed.Err == syscall.ENOSPC || failed.Err == syscall.EDQUOT) {
+		return fmt.Errorf("%w; make room in the temporary directory, or choose another with -T or $TMPDIR", err)
+	}
+	return err
 }
 
 func (t *temp) tempFile() (*os.File, error) {
@@ -66,12 +78,16 @@ func (h *holdings) createRunFile() (spill.File, error) {
 // removed however the job ends.
 func (t *temp) ScratchDir() (string, error) {
 	t.scratchOnce.Do(func() {
-		dir, err := filepath.Abs(t.dir)
+		// The guard comes first, so that at no moment would a kill leave the directory.
+		path, err := filepath.Abs(fmt.Sprintf("%s/millrace-%016x", t.dir, rand.Uint64()))
 		if err == nil {
-			t.scratch, err = os.MkdirTemp(dir, "millrace-")
+			if t.scratchGuard, t.scratchErr = guard.Remove(path); t.scratchErr != nil {
+				return
+			}
+			err = os.Mkdir(path, 0o700)
 		}
 		if t.scratchErr = t.tempFailure(err); err == nil {
-			t.scratchGuard, t.scratchErr = guard.Remove(t.scratch)
+			t.scratch = path
 		}
 	})
 	return t.scratch, t.scratchErr
