@@ -1,0 +1,68 @@
+package output
+
+import (
+	"bytes"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"millrace/spill"
+)
+
+// randomPart writes to s in each of its ways, and returns what it wrote.
+func randomPart(random *rand.Rand, s *Sink) (want []byte, err error) {
+	for range random.IntN(6) {
+		size := []int{0, 7, 5000, batchSize - 1, batchSize, 2*batchSize + 1}[random.IntN(6)]
+		text := bytes.Repeat([]byte{byte(random.Uint32())}, size)
+		switch random.IntN(4) {
+		case 0:
+			_, err = s.Write(text)
+		case 1:
+			err = s.Commit(append(s.Buffer(), text...))
+		case 2:
+			_, err = s.ReadFrom(bytes.NewReader(text))
+		default:
+			times := []int{1, 2, 1 + 3*batchSize/(size+1)}[random.IntN(3)]
+			err = s.Repeat(text, '\n', int64(times))
+			text = bytes.Repeat(append(text, '\n'), times)
+		}
+		if want = append(want, text...); err != nil {
+			break
+		}
+	}
+	return want, err
+}
+
+func TestJoinerKeepsTheOrder(t *testing.T) {
+	dir := t.TempDir()
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var tempFile func() (*os.File, error)
+		if seed%2 == 0 {
+			tempFile = func() (*os.File, error) { return spill.TempFile(dir) }
+		}
+		var got bytes.Buffer
+		j := NewJoiner(t.Context(), &got, 1+random.IntN(5), batchSize*(1+random.IntN(3)), tempFile)
+		parts, errs := make([][]byte, 10), make([]error, 10)
+		var next atomic.Int32
+		var workers sync.WaitGroup
+		for range 1 + random.IntN(4) {
+			workers.Go(func() {
+				for i := int(next.Add(1) - 1); i < len(parts); i = int(next.Add(1) - 1) {
+					errs[i] = j.Part(i, func(s *Sink) (err error) {
+						parts[i], err = randomPart(rand.New(rand.NewPCG(seed, uint64(i))), s)
+						return err
+					})
+				}
+			})
+		}
+		workers.Wait()
+		j.Close()
+		if err, want := errors.Join(errs...), bytes.Join(parts, nil); err != nil || !bytes.Equal(got.Bytes(), want) {
+			t.Fatalf("seed %d: %d bytes and error %v, want %d bytes", seed, got.Len(), err, len(want))
+		}
+	}
+}
