@@ -43,10 +43,11 @@ func (q *Query) mapFiles(s *engine.MapStage, files []input.File) error {
 	if q.table != nil {
 		options.NewFramer = func(input.File) input.Framer { return fields.NewTable(*q.table, q.refs) }
 	}
+	ledger := newLedger()
 	var mu sync.Mutex
 	var audits []*audit
 	err := s.Pieces(s.Open(files, options), func() engine.PieceMapper {
-		m := q.newMapper()
+		m := q.newMapper(ledger)
 		mu.Lock()
 		defer mu.Unlock()
 		audits = append(audits, &m.audit)

@@ -16,6 +16,7 @@ import (
 type mapper struct {
 	*Query
 	audit
+	ledger *ledger
 
 	parser     fields.Parser // nil if lines are not split
 	namer      fields.Namer
@@ -38,8 +39,8 @@ type mapper struct {
 	out   *engine.Emitter
 }
 
-func (q *Query) newMapper() *mapper {
-	m := &mapper{Query: q, tableFile: -1, bareSlot: -1, keyMaker: q.newKeyMaker(), measurer: q.newMeasurer()}
+func (q *Query) newMapper(ledger *ledger) *mapper {
+	m := &mapper{Query: q, ledger: ledger, tableFile: -1, bareSlot: -1, keyMaker: q.newKeyMaker(), measurer: q.newMeasurer()}
 	m.slots = make([][]byte, firstFieldSlot+len(q.refs))
 	m.row.Values = m.slots[firstFieldSlot:]
 	if q.newParser != nil {
@@ -91,11 +92,15 @@ func (m *mapper) mapPiece(p *input.Piece, out *engine.Emitter) {
 		lines = m.mapWords(p.Data)
 	case m.bareSlot == lineSlot && m.parser == nil && !m.filtered && len(m.conditions) == 0:
 		emitLines(p.Data, out)
-		return
+		return // no line is unusable, so none needs a number
 	default:
 		lines = m.mapLines(p.Data)
 	}
-	m.pieces = append(m.pieces, pieceLines{place{p.File, p.Offset}, lines})
+	var first *fault
+	if m.first != nil && m.first.piece == (place{p.File, p.Offset}) {
+		first = m.first
+	}
+	m.ledger.enter(p, lines, first)
 }
 
 var errLoneCR = errors.New(`is many lines that end in CR alone (convert them with tr '\r' '\n')`)
@@ -267,5 +272,5 @@ func (m *mapper) reject(line []byte, reason error) {
 	if len(line) > excerptSize {
 		excerpt += "..."
 	}
-	m.first = &fault{here, m.piece.Name, countLines(above), reason, excerpt}
+	m.first = &fault{here, m.piece.Name, countLines(above) + 1, reason, excerpt}
 }

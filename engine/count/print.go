@@ -66,22 +66,14 @@ func (p *printer) header() (line []byte) {
 	return line
 }
 
-// keyText returns a key's fields, joined by spaces, until the next call.
-func (p *printer) keyText(key []byte) []byte {
-	if p.bare {
-		return key
-	}
-	text := sortx.DecodeText(p.text, key, false)
-	p.text = fields.Reuse(text)
-	return text
-}
-
 // keyParts returns a key's fields, until the next call.
 func (p *printer) keyParts(key []byte) [][]byte {
 	if p.bare {
 		p.parts[0] = key
 	} else {
-		splitKey(p.parts, key, p.keyText(key))
+		text := sortx.DecodeText(p.text, key, false)
+		p.text = fields.Reuse(text)
+		splitKey(p.parts, key, text)
 	}
 	return p.parts
 }
@@ -98,14 +90,19 @@ func (p *printer) forScreen(dst []byte, start int) []byte {
 
 func (p *printer) appendUniqRow(dst []byte, r *row) []byte {
 	dst = append(appendCount(dst, r.count), r.values...)
-	start, text := len(dst), p.keyText(r.key)
+	start := len(dst)
 	switch {
-	case len(p.parts) == 0:
-		return append(dst[:len(dst)-1], '\n')
-	case p.multiline && bytes.IndexByte(text, '\n') >= 0:
-		text = bytes.ReplaceAll(text, []byte("\n"), []byte(`\n`)) // or a key could forge a row
+	case p.bare:
+		dst = append(dst, r.key...)
+	case len(p.parts) > 0:
+		dst = sortx.DecodeText(dst, r.key, false)
+	default:
+		return append(dst[:start-1], '\n')
 	}
-	return append(p.forScreen(append(dst, text...), start), '\n')
+	if p.multiline && bytes.IndexByte(dst[start:], '\n') >= 0 { // it could forge a row
+		dst = append(dst[:start], bytes.ReplaceAll(dst[start:], []byte("\n"), []byte(`\n`))...)
+	}
+	return append(p.forScreen(dst, start), '\n')
 }
 
 // appendCount is fmt's "%7d ", many times faster.

@@ -130,5 +130,6 @@ func (t *tally) finish(dst []byte) []byte {
 		dst = append(dst, ' ')
 	}
 	clear(t.totals)
+	t.lastDistinct = fields.Reuse(t.lastDistinct)
 	return dst
 }

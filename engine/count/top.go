@@ -47,7 +47,7 @@ func (q *Query) printRanked(w io.Writer, rows iter.Seq[[]byte]) error {
 	var r row
 	for ranked := range rows {
 		unrank(&r, ranked)
-		if _, err := out.Write(p.appendRow(out.AvailableBuffer(), &r)); err != nil {
+		if _, err := out.Write(p.appendRow(slices.Grow(out.AvailableBuffer(), len(ranked)+rowOverhead), &r)); err != nil {
 			return err
 		}
 		if left--; left == 0 {
@@ -113,9 +113,11 @@ func (l *leaders) offer(r *row, out *engine.Sink) error {
 	if full && l.by == 0 && (r.count < l.worst.count || r.count == l.worst.count && bytes.Compare(r.key, l.worst.key) > 0) {
 		return nil
 	}
-	ranked := appendRanked(l.scratch, r, l.by)
+	ranked := appendRanked(slices.Grow(l.scratch, len(r.key)+2*len(r.values)+rowOverhead), r, l.by)
 	l.scratch = fields.Reuse(ranked)
 	switch {
+	case int64(len(ranked)) > l.budget:
+		return writeRanked(out, [][]byte{ranked})
 	case !full:
 		l.rows = append(l.rows, bytes.Clone(ranked))
 		l.size += int64(len(ranked)) + rowOverhead

@@ -46,23 +46,16 @@ func (p place) before(other place) bool {
 type fault struct {
 	piece   place
 	name    string
-	above   int // lines, in its piece
+	line    int // in its piece at first; see ledger
 	reason  error
 	excerpt string
 }
 
-type pieceLines struct {
-	piece place
-	lines int
-}
-
-// An audit is what one worker knows of the lines it has met. Workers take pieces
-// in any order, so a line's number is known only when all have finished.
+// An audit is what one worker knows of the lines it has met.
 type audit struct {
 	used     bool // some line was counted, or turned down by -w
 	unusable int64
 	first    *fault
-	pieces   []pieceLines
 
 	unseen []int // the slots of named fields that no line has had
 	named  int   // how many lines gave their names
@@ -94,15 +87,7 @@ func unusableLines(audits []*audit) (u Unusable) {
 	if first == nil {
 		return u
 	}
-	line := first.above + 1
-	for _, a := range audits {
-		for _, p := range a.pieces {
-			if p.piece.file == first.piece.file && p.piece.before(first.piece) {
-				line += p.lines
-			}
-		}
-	}
-	u.First = fmt.Sprintf("%s, line %d, %v: %s", plainOrQuoted(first.name), line, first.reason, first.excerpt)
+	u.First = fmt.Sprintf("%s, line %d, %v: %s", plainOrQuoted(first.name), first.line, first.reason, first.excerpt)
 	return u
 }
 
