@@ -9,12 +9,29 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"millrace/engine"
 	"millrace/engine/child"
 	"millrace/engine/input"
 )
+
+func TestMain(m *testing.M) {
+	shrinkTime = time.Hour // so that examples do not depend on the machine's load
+	os.Exit(m.Run())
+}
+
+// together runs subtests past the limit of -parallel: most of a small Run is its
+// wait for the clock to tick.
+func together[Case any](t *testing.T, cases map[string]Case, test func(*testing.T, Case)) {
+	var tests sync.WaitGroup
+	for name, c := range cases {
+		tests.Go(func() { t.Run(name, func(t *testing.T) { test(t, c) }) })
+	}
+	tests.Wait()
+}
 
 func writeFile(t *testing.T, text string) []input.File {
 	t.Helper()
@@ -68,11 +85,12 @@ const (
 )
 
 func TestPlantedBugsAreCaught(t *testing.T) {
-	for name, c := range map[string]struct {
+	type bug struct {
 		kind, role   string
 		exampleLines int
 		options      Options
-	}{
+	}
+	together(t, map[string]bug{
 		"skips a header":       {DependsOnCut, "mapper", 2, Options{Mappers: []string{`awk 'NR > 1 {print $1 "\t" $2}'`}, Reducer: "sum"}},
 		"skips it in Python":   {DependsOnCut, "mapper", 2, Options{Mappers: []string{python + `next(sys.stdin); sys.stdout.writelines(sys.stdin)'`}}},
 		"numbers lines":        {DependsOnCut, "mapper", 2, Options{Mappers: []string{"cat -n"}}},
@@ -83,32 +101,29 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 		"no reducer to finish": {DependsOnCut, "mapper", 2, Options{Mappers: []string{aggregates}}},
 		"averages in mapper":   {DependsOnCut, "mapper", 3, Options{Mappers: []string{mean}, Reducer: mean}},
 		"uses its process id":  {DoesNotRepeat, "mapper", 1, Options{Mappers: []string{`sed "s/^/$$ /"`}}},
-		"uses the clock":       {DoesNotRepeat, "mapper", 303, Options{Mappers: []string{`sed "s/^/$(date +%s) /"`}}},
+		"uses the clock":       {DoesNotRepeat, "mapper", 43, Options{Mappers: []string{`sed "s/^/$(date +%s) /"`}}},
 		"reducer varies":       {DoesNotRepeat, "reducer", 1, Options{Mappers: []string{aggregates}, Reducer: `sed "s/^/$$ /"`}},
 		"mean of means":        {CombinerChangesResult, "combiner", 3, Options{Mappers: []string{pairs}, Combiner: mean, Reducer: mean}},
 		"reducer counts lines": {CombinerChangesResult, "combiner", 3, Options{Mappers: []string{ones}, Combiner: "sum", Reducer: countLines}},
 		"right only once":      {CombinerChangesResult, "combiner", 3, Options{Mappers: []string{ones}, Combiner: countLines, Reducer: "sum"}},
-		"mappers disagree":     {MappersDisagree, "mapper", 1, Options{Mappers: []string{pairs, `awk '$2 != 42 {print $1 "\t" $2}'`}}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := mustRun(t, sales(300), c.options)
-			if len(r.Findings) != 1 {
-				t.Fatalf("findings: %+v", r.Findings)
-			}
-			f := r.Findings[0]
-			if f.Kind != c.kind || f.Role != c.role || r.Agree == (c.kind == MappersDisagree) {
-				t.Errorf("agree: %v, finding: %+v", r.Agree, f)
-			}
-			if in := f.Example[0]; len(in.Lines)+in.Omitted > c.exampleLines || slices.Equal(f.Example[1].Lines, f.Example[2].Lines) {
-				t.Errorf("want at most %d lines with two results, got %+v", c.exampleLines, f.Example)
-			}
-		})
-	}
+		"mappers disagree":     {MappersDisagree, "mapper", 1, Options{Mappers: []string{pairs, `awk '$2 != 7 {print $1 "\t" $2}'`}}},
+	}, func(t *testing.T, c bug) {
+		r := mustRun(t, sales(40), c.options)
+		if len(r.Findings) != 1 {
+			t.Fatalf("findings: %+v", r.Findings)
+		}
+		f := r.Findings[0]
+		if f.Kind != c.kind || f.Role != c.role || r.Agree == (c.kind == MappersDisagree) {
+			t.Errorf("agree: %v, finding: %+v", r.Agree, f)
+		}
+		if in := f.Example[0]; len(in.Lines)+in.Omitted > c.exampleLines || slices.Equal(f.Example[1].Lines, f.Example[2].Lines) {
+			t.Errorf("want at most %d lines with two results, got %+v", c.exampleLines, f.Example)
+		}
+	})
 }
 
 func TestSoundJobsPass(t *testing.T) {
-	for name, o := range map[string]Options{
+	together(t, map[string]Options{
 		"awk, Python and bash": {Mappers: []string{
 			pairs,
 			python + `for line in sys.stdin: print(*line.split(), sep="\t")'`,
@@ -124,14 +139,11 @@ func TestSoundJobsPass(t *testing.T) {
 		"header is dropped":   {Mappers: []string{`awk '$1 == "city" {exit 3} 1'`}, SkipHeader: 1},
 		"writes to stderr":    {Mappers: []string{`echo $$ >&2; cat`}},
 		"max behind combiner": {Mappers: []string{pairs}, Combiner: "max", Reducer: "max"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			if r := mustRun(t, sales(300), o); len(r.Findings) > 0 || !r.Agree {
-				t.Errorf("accused: %+v", r.Findings)
-			}
-		})
-	}
+	}, func(t *testing.T, o Options) {
+		if r := mustRun(t, sales(300), o); len(r.Findings) > 0 || !r.Agree {
+			t.Errorf("accused: %+v", r.Findings)
+		}
+	})
 }
 
 func TestMeasurements(t *testing.T) {
@@ -176,6 +188,25 @@ func TestProbeSeesFlushesAndMemory(t *testing.T) {
 	}
 	if small.PeakMemory <= 0 || small.PeakMemory > 8<<20 || large.PeakMemory < 16<<20 {
 		t.Errorf("peak memory: %d and %d", small.PeakMemory, large.PeakMemory)
+	}
+}
+
+func TestASlowMapperGetsASmallSample(t *testing.T) {
+	t.Parallel()
+	slow := `while read -r line; do echo "$line"; sleep 0.01; done` // minutes for all of it
+	err := inLab(t.Context(), Options{Mappers: []string{slow}, Files: writeFile(t, strings.Repeat(strings.Repeat("x", 199)+"\n", 20_000))}, func(l *lab) error {
+		pool, err := l.drawPool()
+		if err != nil {
+			return err
+		}
+		checked, err := l.fitChecks(pool)
+		if pool.partial || !checked.partial || checked.size == 0 {
+			t.Errorf("took %d bytes of %d", checked.size, pool.size)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 

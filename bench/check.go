@@ -159,7 +159,7 @@ func (c *checker) checkAll(mapped [][]byte) (agreed bool, err error) {
 	if last, ok := c.lastStep(); ok {
 		c.doing("checking the %s", last.role)
 		if repeats, err := c.reducerRepeats(last, mapped[0]); !repeats || err != nil {
-			return true, err
+			return len(c.Mappers) == 1, err
 		}
 		c.settle = c.through("", last).run
 	}

@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"errors"
+	"math"
 	"slices"
 
 	"millrace/engine/input"
@@ -133,12 +134,17 @@ func (s sample) fit(load func(text []byte) (float64, error)) (sample, error) {
 	const smallest, growth = 4 << 10, 8
 	for size := int64(smallest); size < s.size; size *= growth {
 		part := s.thin(size)
-		l, err := load(part.text())
-		if err != nil {
-			return sample{}, err
+		// A high load is tried twice, so that one hiccup does not shrink the sample.
+		least := math.Inf(1)
+		for try := 0; try < 2 && least*growth >= 1; try++ {
+			l, err := load(part.text())
+			if err != nil {
+				return sample{}, err
+			}
+			least = min(least, l)
 		}
-		if l*growth >= 1 {
-			return s.thin(int64(float64(part.size) / l)), nil
+		if least*growth >= 1 {
+			return s.thin(int64(float64(part.size) / least)), nil
 		}
 	}
 	return s, nil

@@ -6,7 +6,7 @@ import (
 )
 
 // shrinkTime bounds the search for a small example, each step of which starts processes.
-const shrinkTime = 3 * time.Second
+var shrinkTime = 3 * time.Second
 
 // shrink returns few of the lines, in their order, that still show a fault.
 // Most faults show in the first lines, so it tries short heads before it takes

@@ -1,15 +1,12 @@
 package bench
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // All in seconds.
 const (
 	// A run is long enough to time to a percent, and longer for a mapper that is
 	// slow to start, so that start-up stays near a twentieth of it.
-	shortestRun, longestRun = 0.4, 1.5
+	shortestRun, longestRun = 0.4, 1.0
 	// The checks run the job about six times.
 	checkRun = 0.25
 )
@@ -44,23 +41,16 @@ func (l *lab) fitTo(pool sample, seconds float64, work func(text []byte) (printe
 	if l.Sample != 0 {
 		return pool, nil
 	}
-	// The quicker of two, so that one hiccup does not shrink the sample.
-	cost := func(text []byte) (seconds float64, printed int, err error) {
-		var times [2]float64
-		for i := 0; i < len(times) && err == nil; i++ {
-			start := time.Now()
-			printed, err = work(text)
-			times[i] = time.Since(start).Seconds()
-		}
-		return slices.Min(times[:]), printed, err
-	}
-	fixed, _, err := cost(pool.thin(1).text())
-	if err != nil {
+	start := time.Now()
+	if _, err := work(pool.thin(1).text()); err != nil {
 		return sample{}, err
 	}
+	fixed := time.Since(start).Seconds()
+	seconds = max(seconds, min(4*fixed, longestRun)) // or the jitter of a slow start would pass for work
 	return pool.fit(func(text []byte) (float64, error) {
-		taken, printed, err := cost(text)
-		return max((taken-fixed)/seconds, float64(printed)/float64(min(poolSize, l.room)/2)), err
+		start := time.Now()
+		printed, err := work(text)
+		return max((time.Since(start).Seconds()-fixed)/seconds, float64(printed)/float64(min(poolSize, l.room)/2)), err
 	})
 }
 
