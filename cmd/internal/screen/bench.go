@@ -33,25 +33,26 @@ func (c Chart) DrawBench(w io.Writer, r *bench.Report) error {
 }
 
 // plusMinus prints a mean and its deviation, in units of factor, to the same decimal.
-func plusMinus(s bench.Spread, factor float64) string {
+func plusMinus(s bench.Spread, factor float64, suffix string) string {
+	mean := threeDigits(s.Mean/factor) + suffix
 	if s.Min == s.Max {
-		return threeDigits(s.Mean / factor)
+		return mean
 	}
-	return fmt.Sprintf("%.[1]*[2]f ± %.[1]*[3]f", decimals(s.Mean/factor), s.Mean/factor, s.StdDev/factor)
+	return fmt.Sprintf("%s ± %.*f%s", mean, decimals(s.Mean/factor), s.StdDev/factor, suffix)
 }
 
 func (p *page) measurements(m bench.Mapper) {
 	bytes, bytePrefix := magnitude(m.BytesPerSecond.Mean)
 	lines, linePrefix := magnitude(m.LinesPerSecond.Mean)
 	seconds, unit := timeUnit(m.Seconds.Mean)
-	p.row("Throughput", plusMinus(m.BytesPerSecond, bytes)+" "+bytePrefix+"B/s",
-		plusMinus(m.LinesPerSecond, lines)+" "+strings.TrimSpace(linePrefix+" lines/s"))
-	p.row("Time", plusMinus(m.Seconds, seconds)+" "+unit,
+	p.row("Throughput", plusMinus(m.BytesPerSecond, bytes, "")+" "+bytePrefix+"B/s",
+		plusMinus(m.LinesPerSecond, lines, linePrefix)+" lines/s")
+	p.row("Time", plusMinus(m.Seconds, seconds, "")+" "+unit,
 		fmt.Sprintf("%s … %s %s", threeDigits(m.Seconds.Min/seconds), threeDigits(m.Seconds.Max/seconds), unit),
 		plural(int64(len(m.Times)), "run")+" on "+byteSize(m.Timed.Bytes))
 	p.row("CPU", timeSpan(m.CPU), fmt.Sprintf("%.0f%% of a core", m.CPU/m.Seconds.Mean*100))
 	if m.PeakMemory > 0 {
-		p.row("Peak memory", byteSize(m.PeakMemory))
+		p.row("Memory", byteSize(m.PeakMemory)+" at its peak")
 	}
 	p.row("Start-up", timeSpan(m.Startup))
 	if m.Output.Lines == 0 {
@@ -59,7 +60,7 @@ func (p *page) measurements(m bench.Mapper) {
 		return
 	}
 	p.row("Output", times(m.Output.BytesPerByte)+" the bytes", times(m.Output.LinesPerLine)+" the lines")
-	p.row("Keys", quantity(m.Output.Keys)+" distinct", "in "+plural(m.Output.Lines, "line"))
+	p.row("Keys", quantity(m.Output.Keys)+" distinct in "+plural(m.Output.Lines, "line"))
 	p.row("Combining", "saves "+percent(max(0, m.Output.CombinerSaving))+" of the shuffle")
 }
 

@@ -32,6 +32,16 @@ type mark struct {
 	done int64
 }
 
+// The parts of the line, from the least needed.
+const (
+	needBytes = iota
+	needRate
+	needBar
+	needETA
+	needPercent
+	needStall
+)
+
 // NewProgress follows a job that starts at the given time.
 func NewProgress(meter *engine.Meter, start time.Time) *Progress {
 	return &Progress{meter: meter, phase: engine.Mapping, marks: []mark{{start, 0}}, lastMoved: start}
@@ -59,25 +69,25 @@ func (p *Progress) Line(window Chart, now time.Time) string {
 	case phase == engine.Sorting:
 		return window.Fit("sort  " + clock(now.Sub(p.marks[0].at)))
 	case total <= 0 || done > total+total/8: // a pipe, or a file whose size says nothing
-		fields := []field{{byteSize(done), 7, 2}, {byteSize(int64(rate)) + "/s", 9, 1}}
+		fields := []field{{byteSize(done), 7, needBytes}, {byteSize(int64(rate)) + "/s", 9, needRate}}
 		if stall != "" {
-			fields[1] = field{stall, 0, 3}
+			fields[1] = field{stall, 0, needStall}
 		}
 		return layOut(window, phase, -1, fields)
 	}
 	done = min(done, total)
-	fields := []field{{fmt.Sprintf("%d%%", int(100*float64(done)/float64(total))), 4, 4}}
+	fields := []field{{fmt.Sprintf("%d%%", int(100*float64(done)/float64(total))), 4, needPercent}}
 	if stall != "" {
-		return layOut(window, phase, float64(done)/float64(total), append(fields, field{stall, 0, 5}))
+		return layOut(window, phase, float64(done)/float64(total), append(fields, field{stall, 0, needStall}))
 	}
 	left := "-:--"
 	if seconds := float64(total-done) / rate; rate > 0 && seconds < 100*3600 {
 		left = clock(time.Duration(seconds * float64(time.Second)))
 	}
 	return layOut(window, phase, float64(done)/float64(total), append(fields,
-		field{byteSize(done) + " of " + byteSize(total), 11 + len(byteSize(total)), 1},
-		field{byteSize(int64(rate)) + "/s", 9, 2},
-		field{"ETA " + left, 8, 3}))
+		field{byteSize(done) + " of " + byteSize(total), 11 + len(byteSize(total)), needBytes},
+		field{byteSize(int64(rate)) + "/s", 9, needRate},
+		field{"ETA " + left, 8, needETA}))
 }
 
 // rate returns the recent bytes per second.
@@ -121,18 +131,20 @@ func (p *Progress) stall(phase engine.Phase, now time.Time) string {
 // layOut fits the fields into the window, with a bar in what is left unless share is negative.
 func layOut(window Chart, phase engine.Phase, share float64, fields []field) string {
 	var text string
+	var room int
 	for {
 		text = ""
 		for _, f := range fields {
 			text += fmt.Sprintf("  %*s", f.room, f.text)
 		}
-		if len(phase.String())+len(text) <= window.Width || len(fields) == 1 {
+		room = min(window.Width-len(phase.String())-len(text), longestBar)
+		least := slices.MinFunc(fields, func(a, b field) int { return a.need - b.need })
+		crowdsBar := share >= 0 && room < shortestBar && least.need < needBar
+		if room >= 0 && !crowdsBar || len(fields) == 1 {
 			break
 		}
-		least := slices.MinFunc(fields, func(a, b field) int { return a.need - b.need })
 		fields = slices.DeleteFunc(fields, func(f field) bool { return f == least })
 	}
-	room := min(window.Width-len(phase.String())-len(" ")-len(text)+1, longestBar)
 	if share < 0 || room < shortestBar {
 		return window.Fit(phase.String() + text)
 	}
