@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,10 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"millrace/engine"
+	"millrace/engine/input"
+	"millrace/engine/pipeline"
 )
 
 // glimpse is how much -head and -tail print, as in Hadoop.
@@ -174,6 +179,24 @@ func (e entry) copyTo(w io.Writer) error {
 
 func (c *call) cat() error {
 	return c.each(c.args, func(e entry) error { return e.copyTo(c.Stdout) })
+}
+
+func (c *call) text() error {
+	return c.each(c.args, func(e entry) error {
+		if e.isDir() {
+			return syscall.EISDIR
+		}
+		file := input.File{Path: e.local}
+		if strings.HasSuffix(e.local, ".deflate") {
+			file.Codec = input.Zlib
+		}
+		job, err := pipeline.New(pipeline.Options{Files: []input.File{file}, MapOnly: true})
+		if err != nil {
+			return err
+		}
+		job.Output = c.Stdout
+		return engine.Run(context.Background(), job)
+	})
 }
 
 func (c *call) head() error {

@@ -54,6 +54,7 @@ func verbs() []verb {
 		{"-count", "-h", "PATH...", 1, many, "count folders, files and bytes", (*call).count},
 		{"-test", "-e -d -f -s -z", "PATH", 1, 1, "answer by exit status", (*call).test},
 		{"-cat", "-ignoreCrc", "FILE...", 1, many, "print files", (*call).cat},
+		{"-text", "", "FILE...", 1, many, "print text files, unpacked if they are compressed", (*call).text},
 		{"-head", "", "FILE", 1, 1, "print the first KiB", (*call).head},
 		{"-tail", "", "FILE", 1, 1, "print the last KiB", (*call).tail},
 		{"-put -copyFromLocal -get -copyToLocal -cp", "-f -p -d -l -ignoreCrc", "SOURCE... [TARGET]", 1, many, "copy; the source - is stdin", (*call).copy},
