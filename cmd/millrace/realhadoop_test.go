@@ -66,9 +66,11 @@ type randomJob struct {
 const hadoopLib = "org.apache.hadoop.mapred.lib."
 
 func (j *randomJob) pick(choices ...string) string { return choices[j.IntN(len(choices))] }
-func (j *randomJob) set(name, value string)        { j.properties = append(j.properties, "-D", name+"="+value) }
-func (j *randomJob) add(words ...string)           { j.rest = append(j.rest, words...) }
-func (j *randomJob) args() []string                { return slices.Concat(j.properties, j.rest) }
+func (j *randomJob) set(name, value string) {
+	j.properties = append(j.properties, "-D", name+"="+value)
+}
+func (j *randomJob) add(words ...string) { j.rest = append(j.rest, words...) }
+func (j *randomJob) args() []string      { return slices.Concat(j.properties, j.rest) }
 
 func newRandomJob(seed uint64) *randomJob {
 	j := &randomJob{Rand: rand.New(rand.NewPCG(seed, 0)), files: map[string]string{}, exact: true}
@@ -87,7 +89,9 @@ func newRandomJob(seed uint64) *randomJob {
 // writeInput makes files of word, number and word, each file longer than the
 // last, since Hadoop numbers its map tasks by size.
 func (j *randomJob) writeInput(separator string) {
-	word := func() string { return j.pick("a", "ab", "B", "é", "日本", "x y", "z9") + j.pick("", "", "a", "-", "7") }
+	word := func() string {
+		return j.pick("a", "ab", "B", "é", "日本", "x y", "z9") + j.pick("", "", "a", "-", "7")
+	}
 	for file := range 1 + j.IntN(3) {
 		var text strings.Builder
 		text.WriteString(j.pick("", "", "\uFEFF"))
