@@ -81,7 +81,7 @@ func (p *Progress) Line(window Chart, now time.Time) string {
 		return layOut(window, phase, float64(done)/float64(total), append(fields, field{stall, 0, needStall}))
 	}
 	left := "-:--"
-	if seconds := float64(total-done) / rate; rate > 0 && seconds < 100*3600 {
+	if seconds := float64(total-done) / max(rate, 1e-9); seconds < 100*3600 {
 		left = clock(time.Duration(seconds * float64(time.Second)))
 	}
 	return layOut(window, phase, float64(done)/float64(total), append(fields,

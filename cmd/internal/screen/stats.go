@@ -88,6 +88,8 @@ func bottleneck(s phaseStats, cores int64) string {
 	script := map[string]string{"map": "mapper", "reduce": "reducer"}[s.name]
 	var text strings.Builder
 	switch {
+	case s.wall < 20*time.Millisecond: // a few ticks of the scheduler
+		return "none; the job was too short to have one."
 	case busy < 0.5:
 		suspects := map[string]string{"map": "the input", "sort": "the temporary directory", "reduce": "the output"}[s.name]
 		if s.children > 0 {
