@@ -106,9 +106,26 @@ func (l location) resolve() (string, error) {
 	}
 	local := filepath.Join(top, l.path)
 	if climbsInBraces(local[min(len(top), len(local)):]) || !within(top, local) {
-		return "", fmt.Errorf("leads outside %s, where hdfs:/// lives; name local files by a plain path or file://", top)
+		return "", errOutside(top)
 	}
 	return local, nil
+}
+
+// Confine holds a path that was reached from uri, by a glob or by listing a
+// directory, to the same bounds as uri itself.
+func Confine(uri, local string) error {
+	if parse(uri).scheme != "hdfs" {
+		return nil
+	}
+	top, err := root()
+	if err == nil && !within(top, local) {
+		return fmt.Errorf("%s: %s %w", uri, local, errOutside(top))
+	}
+	return err
+}
+
+func errOutside(top string) error {
+	return fmt.Errorf("leads outside %s, where hdfs:/// lives; name local files by a plain path or file://", top)
 }
 
 // root returns the absolute path of hdfs:///.

@@ -58,6 +58,9 @@ func Glob(uri string) ([]string, error) {
 		if matches[i], err = filepath.Abs(matches[i]); err != nil {
 			return nil, err
 		}
+		if err := hdfs.Confine(uri, matches[i]); err != nil {
+			return nil, err
+		}
 	}
 	slices.Sort(matches)
 	return matches, nil
@@ -74,6 +77,7 @@ func List(patterns []string, subdirectories Subdirectories) ([]File, error) {
 		if matches = slices.DeleteFunc(matches, hidden); len(matches) == 0 {
 			return nil, fmt.Errorf("input %s: Hadoop skips names that start with _ or a dot, and nothing else is there", pattern)
 		}
+		l.uri = pattern
 		for _, path := range matches {
 			if err := l.add(path, nil); err != nil {
 				return nil, fmt.Errorf("input %w", err)
@@ -90,11 +94,15 @@ func hidden(path string) bool {
 
 type lister struct {
 	subdirectories Subdirectories
+	uri            string // the pattern being listed
 	files          []File
 }
 
 // add takes the file or directory at path, which was reached through parents.
 func (l *lister) add(path string, parents []fs.FileInfo) error {
+	if err := hdfs.Confine(l.uri, path); err != nil {
+		return err
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
