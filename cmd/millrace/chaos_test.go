@@ -186,7 +186,7 @@ func (c *chaos) changingInput() *attempt {
 	if a.wait(); a.result() != a.want() {
 		c.lines = c.lines[:fewer]
 	}
-	return a.wantEither("changing: the file was truncated")
+	return a.wantEither("changing: ", "while it was read")
 }
 
 func (c *chaos) closedStdout() *attempt {

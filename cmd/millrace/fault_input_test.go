@@ -134,6 +134,19 @@ func TestInputChangesUnderAMapper(t *testing.T) {
 	})
 }
 
+func TestInputChangesBetweenSplits(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "streaming")
+	data := s.newLines(300_000)
+	s.workers, s.inputs, s.flags = 1, []string{"in"}, strings.Fields("-D fs.local.block.size=100000 -numReduceTasks 0")
+	for _, change := range []string{`: > "$in"`, `rm "$in"; seq 100000 > "$in"`} {
+		s.write("in", data, 0o644)
+		// The link keeps a new file from getting the old one's number.
+		s.mapper = s.script("child", fmt.Sprintf(`cat; in=%q; ln "$in" "$MARKS/$$"; %s`, s.path("in"), change))
+		s.run().wantFailure("in: the file was truncated")
+	}
+}
+
 // The FIFO holds the job up while it still points into the first file.
 func TestInputShrinksBeforeTheSort(t *testing.T) {
 	t.Parallel()
@@ -155,6 +168,21 @@ func TestInputShrinksBeforeTheSort(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestInputShrinksDuringAMerge(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "sort")
+	s.newLines(4_000_000)
+	s.addInput("in", []byte(s.want()))
+	s.addInput("empty", nil)
+	s.flags = []string{"-m"}
+	a, stdout := s.startWriting()
+	s.must(os.Truncate(s.path("in"), 0))
+	_, err := io.Copy(io.Discard, stdout)
+	s.must(err)
+	s.must(stdout.Close())
+	a.wait().wantFailure("in: the file was truncated")
 }
 
 func TestLinePastTheLimit(t *testing.T) {

@@ -128,7 +128,7 @@ func TestMemoryPromise(t *testing.T) {
 	}{
 		{"unique keys", "64M", 2, uniqueKeys(200 << 20)},
 		{"one key", "32M", 2, oneKey(100 << 20)},
-		{"lines at the limit", "128M", 8, linesOf(32<<20, 320<<20)},
+		{"lines at the limit", "256M", 8, linesOf(64<<20, 320<<20)},
 		{"long lines", "64M", 4, linesOf(900<<10, 200<<20)},
 		{"64 workers", "128M", 64, uniqueKeys(250 << 20)},
 	} {

@@ -27,6 +27,13 @@ type File struct {
 	info fs.FileInfo // as last seen, if it has been
 }
 
+// ListedAs returns f with what a listing found at its path. Reading a part of it
+// fails if the file has since shrunk or been replaced, as the parts would not fit.
+func (f File) ListedAs(info fs.FileInfo) File {
+	f.info = info
+	return f
+}
+
 // Name is how messages call the file.
 func (f File) Name() string {
 	if f.Path == Stdin {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"millrace/engine/memory"
 )
 
 // LeastPiece is the least input worth a worker of its own.
@@ -91,16 +93,25 @@ type Splicer interface {
 
 // WriteTo writes Data to w, without copying if w is a Splicer.
 func (p *Piece) WriteTo(w io.Writer) (int64, error) {
-	var spliced, written int
+	var done int
 	var err error
+	// A child may be writing a long line back already, and both would not fit.
+	long := p.mapping != nil && len(p.Data) > 2*memory.HugePage
+	if long {
+		p.mapping.drop(p.at, p.at+len(p.Data))
+	}
 	if splicer, ok := w.(Splicer); ok && p.mapping != nil && p.mapping.source != nil {
 		p.mapping.lent.Store(true)
-		spliced, err = splicer.Splice(p.mapping.source.file, int64(p.at), len(p.Data))
+		done, err = splicer.Splice(p.mapping.source.file, int64(p.at), len(p.Data))
 	}
-	if err == nil && spliced < len(p.Data) {
-		written, err = w.Write(p.Data[spliced:])
+	for err == nil && done < len(p.Data) {
+		var n int
+		if n, err = w.Write(p.Data[done:min(done+2*memory.HugePage, len(p.Data))]); long {
+			p.mapping.drop(p.at+done, p.at+done+n)
+		}
+		done += n
 	}
-	return int64(spliced + written), err
+	return int64(done), err
 }
 
 // cutter finds the ends of pieces in one file.

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,10 +62,10 @@ func (r *Reader) Each(do func(*Piece) error) error {
 			err = fmt.Errorf("%s: %w", s.Name(), err)
 		}
 		// A file that was cut short explains whatever else went wrong.
-		if changed := r.leave(s); changed != nil {
-			return changed
+		if err != nil && r.ctx.Err() == nil {
+			err = cmp.Or(s.check(), err)
 		}
-		if err != nil {
+		if err = cmp.Or(r.leave(s), err); err != nil {
 			return err
 		}
 	}

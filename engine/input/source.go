@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -217,7 +216,11 @@ var errChanged = errors.New("the file was truncated or rewritten while it was re
 
 // check fails if the file has lost any of what it held at opening. Comparing its old
 // ending catches a log that was truncated and has grown back.
-func (s *source) check(now fs.FileInfo) error {
+func (s *source) check() error {
+	now, err := s.file.Stat()
+	if err != nil || s.info == nil {
+		return nil // it was never opened
+	}
 	changed := now.Size() < s.info.Size()
 	if !changed && s.ending != nil {
 		ending, _ := readEnding(s.file, s.info.Size())
@@ -247,9 +250,7 @@ func (s *source) close() (err error) {
 	if s.file == nil {
 		return nil
 	}
-	if now, statErr := s.file.Stat(); statErr == nil && s.info != nil {
-		err = s.check(now)
-	}
+	err = s.check()
 	if s.Path != Stdin {
 		_ = s.file.Close() // only read from
 	}

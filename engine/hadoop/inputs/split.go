@@ -15,11 +15,13 @@ type File struct {
 	Path  string // absolute
 	Size  int64
 	Codec input.Codec
+
+	info fs.FileInfo
 }
 
 // newFile goes by the suffix alone, as Hadoop does.
 func newFile(path string, info fs.FileInfo) (File, error) {
-	f := File{Path: path, Size: info.Size(), Codec: input.None}
+	f := File{Path: path, Size: info.Size(), Codec: input.None, info: info}
 	switch suffix := filepath.Ext(path); suffix {
 	case ".gz":
 		f.Codec = input.Gzip
@@ -36,7 +38,9 @@ func newFile(path string, info fs.FileInfo) (File, error) {
 }
 
 // Whole returns the file as the engine opens it.
-func (f File) Whole() input.File { return input.File{Path: f.Path, Codec: f.Codec} }
+func (f File) Whole() input.File {
+	return input.File{Path: f.Path, Codec: f.Codec}.ListedAs(f.info)
+}
 
 // Split is the input of one map task.
 type Split struct {
