@@ -110,3 +110,9 @@ func KeyLen(record []byte, reversed bool) int {
 	}
 	return bytes.IndexByte(record, end) + 1
 }
+
+// PlainText returns the text of one whole key in place, if it needs no decoding.
+func PlainText(key []byte) (text []byte, ok bool) {
+	end := len(key) - 1
+	return key[:end:end], bytes.IndexByte(key, keyEscape) < 0
+}

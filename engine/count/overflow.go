@@ -95,7 +95,9 @@ func (o *overflow) emitAll(_ int, out *engine.Emitter) error {
 		ranked := slices.Grow(out.Buffer(), int(length))[:length]
 		if _, err = io.ReadFull(r, ranked); err == nil {
 			out.Emit(ranked)
-			err = o.stage.Context.Err()
+			if err = o.stage.Context.Err(); err == nil && length > 64<<10 {
+				err = out.Flush() // a batch of long rows would not fit
+			}
 		}
 	}
 	return fmt.Errorf("reading back the rows of --top: %w", err)

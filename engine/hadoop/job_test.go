@@ -149,7 +149,7 @@ func layouts(tb testing.TB) map[string]func() {
 		roundTrips[class] = func() {
 			record = append(l.appendKey(record[:0], pair), '1')
 			key, value := l.split(record)
-			text = encode(text[:0], key, value)
+			text = encode.Append(text[:0], key, value)
 		}
 	}
 	return roundTrips

@@ -27,9 +27,15 @@ func writeTo(w io.Writer, encode pairs.Encoder) *outlet {
 		return err
 	}
 	return &outlet{flush: flush, emit: func(key, value []byte) error {
-		if buffer = encode(buffer, key, value); len(buffer) < outletBatch {
-			return nil
+		if size := len(key) + len(value); len(buffer)+size >= outletBatch {
+			if err := flush(); err != nil {
+				return err
+			}
+			if size >= outletBatch {
+				return encode.Write(w, key, value)
+			}
 		}
-		return flush()
+		buffer = encode.Append(buffer, key, value)
+		return nil
 	}}
 }

@@ -86,10 +86,18 @@ func (w *pairWriter) begin(sink *engine.Sink) { w.sink, w.times, w.written = sin
 
 func (w *pairWriter) write(key, value []byte) error {
 	w.written += w.times
-	if w.times == 1 {
-		return w.sink.Commit(w.encode(w.sink.Buffer(), key, value))
+	if len(key)+len(value) >= outletBatch { // a line may be a quarter of the memory
+		for range w.times {
+			if err := w.encode.Write(w.sink, key, value); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	w.line = w.encode(w.line[:0], key, value)
+	if w.times == 1 {
+		return w.sink.Commit(w.encode.Append(w.sink.Buffer(), key, value))
+	}
+	w.line = w.encode.Append(w.line[:0], key, value)
 	last := len(w.line) - 1
 	return w.sink.Repeat(w.line[:last], w.line[last], w.times)
 }

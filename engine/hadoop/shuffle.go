@@ -124,9 +124,13 @@ func (l *layout) asText(key []byte) []byte {
 	return l.text
 }
 
-// split returns the pair in record. The key is overwritten by the next call.
+// split returns the pair in record. The key lasts as long as record, and at most
+// until the next call.
 func (l *layout) split(record []byte) (key, value []byte) {
 	start, end := l.keyBounds(record)
+	if key, plain := sortx.PlainText(record[start:end]); plain {
+		return key, record[end:]
+	}
 	l.key = sortx.DecodeText(l.key[:0], record[start:end], false)
 	return l.key, record[end:]
 }

@@ -31,8 +31,8 @@ func reduceTerms(l *layout, records *engine.Records, emit pairs.Func) error {
 	var total aggregate.Total
 	var group, result []byte
 	for more := records.Next(); more; {
-		key, item := l.split(records.Bytes)
-		group = append(group[:0], records.Bytes[:len(records.Bytes)-len(item)]...)
+		group = append(group[:0], records.Bytes[:l.groupLen(records.Bytes)]...)
+		key, _ := l.split(group)
 		id, err := total.Start(key)
 		if err != nil {
 			return err

@@ -2,26 +2,55 @@ package pairs
 
 import (
 	"encoding/binary"
+	"io"
 	"math/bits"
 
 	"millrace/engine/hadoop/typedbytes"
 )
 
-// Encoder appends one pair to dst. It keeps no state.
-type Encoder func(dst, key, value []byte) []byte
+// Encoder writes pairs in one format. It keeps no state.
+type Encoder struct {
+	// Append appends one pair to dst.
+	Append func(dst, key, value []byte) []byte
+	// parts, if set, lists what Append would, without copying plain text.
+	parts func(key, value []byte) [][]byte
+}
+
+// Write writes one long pair, without a copy of it where it is plain text.
+func (e Encoder) Write(w io.Writer, key, value []byte) error {
+	var parts [][]byte
+	if e.parts != nil {
+		parts = e.parts(key, value)
+	} else {
+		parts = [][]byte{e.Append(nil, key, value)}
+	}
+	for _, part := range parts {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k Kind) text(data []byte) []byte {
+	if k == Text {
+		return data
+	}
+	return k.AppendString(nil, data)
+}
 
 // ToProgram returns the Encoder for a program's standard input. The separator
 // and ignoreKey matter to the text format alone.
 func ToProgram(format Format, shape Shape, separator string, ignoreKey bool) Encoder {
 	switch {
 	case format == RawFormat:
-		return func(dst, key, value []byte) []byte {
+		return Encoder{Append: func(dst, key, value []byte) []byte {
 			return shape.Value.appendRaw(shape.Key.appendRaw(dst, key), value)
-		}
+		}}
 	case format == TypedFormat:
-		return func(dst, key, value []byte) []byte {
+		return Encoder{Append: func(dst, key, value []byte) []byte {
 			return shape.Value.appendTyped(shape.Key.appendTyped(dst, key), value)
-		}
+		}}
 	case format == KeyOnlyFormat:
 		return line(Shape{shape.Key.onTextPipe(), None}, "")
 	case ignoreKey:
@@ -45,24 +74,36 @@ func ToPart(shape Shape, separator string) Encoder { return line(shape, separato
 func line(shape Shape, separator string) Encoder {
 	switch {
 	case shape.Value == None:
-		return func(dst, key, _ []byte) []byte { return append(shape.Key.AppendString(dst, key), '\n') }
+		return Encoder{
+			Append: func(dst, key, _ []byte) []byte { return append(shape.Key.AppendString(dst, key), '\n') },
+			parts:  func(key, _ []byte) [][]byte { return [][]byte{shape.Key.text(key), {'\n'}} },
+		}
 	case shape.Key == None:
-		return func(dst, _, value []byte) []byte { return append(shape.Value.AppendString(dst, value), '\n') }
+		return Encoder{
+			Append: func(dst, _, value []byte) []byte { return append(shape.Value.AppendString(dst, value), '\n') },
+			parts:  func(_, value []byte) [][]byte { return [][]byte{shape.Value.text(value), {'\n'}} },
+		}
 	}
 	return bothSides(shape, separator)
 }
 
 func bothSides(shape Shape, separator string) Encoder {
+	e := Encoder{
+		Append: func(dst, key, value []byte) []byte {
+			dst = append(shape.Key.AppendString(dst, key), separator...)
+			return append(shape.Value.AppendString(dst, value), '\n')
+		},
+		parts: func(key, value []byte) [][]byte {
+			return [][]byte{shape.Key.text(key), []byte(separator), shape.Value.text(value), {'\n'}}
+		},
+	}
 	if shape == (Shape{Text, Text}) && len(separator) == 1 { // nearly every job
 		between := separator[0]
-		return func(dst, key, value []byte) []byte {
+		e.Append = func(dst, key, value []byte) []byte {
 			return append(append(append(append(dst, key...), between), value...), '\n')
 		}
 	}
-	return func(dst, key, value []byte) []byte {
-		dst = append(shape.Key.AppendString(dst, key), separator...)
-		return append(shape.Value.AppendString(dst, value), '\n')
-	}
+	return e
 }
 
 // appendRaw appends a length and the Writable's own serialisation, in which

@@ -59,8 +59,8 @@ func FuzzBinaryPairs(f *testing.F) {
 		var again []byte
 		toProgram, toPart := ToProgram(d.Format, d.Shape(), "", false), ToPart(d.Shape(), "\t")
 		_, err := d.Each(data[:n], func(key, value []byte) error {
-			toPart(nil, key, value)
-			again = toProgram(again, key, value)
+			toPart.Append(nil, key, value)
+			again = toProgram.Append(again, key, value)
 			return nil
 		})
 		if err != nil || !bytes.Equal(again, data[:n]) {
