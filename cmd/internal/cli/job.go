@@ -47,7 +47,7 @@ func (f *jobFlags) run(cmd *cobra.Command, job engine.Job) error {
 	job.Resources = claim(f.Resources)
 	if f.output == "" || f.output == "-" {
 		job.Output = stdout{}
-		return f.watch(cmd, job, func() error { return nil })
+		return f.watch(cmd, job, stdout{}.settle)
 	}
 	file, err := output.Create(f.output)
 	if err != nil {
@@ -97,4 +97,14 @@ func (stdout) Write(p []byte) (int, error) {
 		return n, fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
 	}
 	return n, nil
+}
+
+// settle closes a copy of stdout, since NFS reports a full disk only on a close.
+func (stdout) settle() error {
+	if duplicate, err := syscall.Dup(syscall.Stdout); err == nil {
+		if err := syscall.Close(duplicate); err != nil {
+			return fmt.Errorf("cannot write standard output: %w", err)
+		}
+	}
+	return nil
 }
