@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -211,9 +210,12 @@ func seal(data []byte) {
 
 // FuzzReader reads any bytes as a run. What comes out must survive another trip.
 func FuzzReader(f *testing.F) {
-	sample, _, _ := sampleRun(f, false)
+	// Two packed blocks in a few bytes, since the fuzzer is slow to shrink many.
+	sample := new(memoryFile)
+	w := (&Store{Create: func() (File, error) { return sample, nil }, Words: 1}).NewWriter()
+	writeRun(f, w, []record{{"a", []int64{1}}, {strings.Repeat("b", 20_000), []int64{-300}}, {strings.Repeat("c", 20_000), []int64{2}}})
 	f.Add(sample.data, uint8(1), []byte(nil))
-	f.Add(sample.data, uint8(1), []byte("040"))
+	f.Add(sample.data, uint8(1), []byte("bb"))
 	f.Add([]byte("\x03\x00\x00\x00\x03\x00\x00\x00....\x02hi"), uint8(0), []byte("h"))
 	f.Fuzz(func(t *testing.T, data []byte, words uint8, from []byte) {
 		data = bytes.Clone(data)
@@ -223,7 +225,7 @@ func FuzzReader(f *testing.F) {
 		defer reader.Close()
 		defer again.Close()
 		records := readRange(&reader, run, from, nil)
-		if err := reader.Err(); err != nil && !strings.Contains(err.Error(), "run file") || err == io.EOF {
+		if err := reader.Err(); err != nil && !strings.Contains(err.Error(), "run file") {
 			t.Fatalf("unexplained error %v", err)
 		}
 		store := &Store{Create: func() (File, error) { return new(memoryFile), nil }, Words: run.words}
