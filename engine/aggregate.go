@@ -33,9 +33,9 @@ func (a Aggregate) Emit(out *Emitter, key, text []byte) bool {
 	case kind == decimal.Large:
 		out.Emit(append(append(append(out.Buffer(), key...), largeMark), text...))
 	case number.Scale > 0:
-		out.EmitWords(append(append(out.Buffer(), key...), number.Scale), number.Units)
+		out.EmitWord(append(append(out.Buffer(), key...), number.Scale), number.Units)
 	default:
-		out.EmitWords(key, number.Units)
+		out.EmitWord(key, number.Units)
 	}
 	return true
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"millrace/engine"
@@ -29,29 +30,55 @@ func keyLen(line []byte) int {
 	return len(line)
 }
 
+// emitLines reads the usual number, a few digits, backward from the line's end.
+// That spares a search for the first tab, and one count of all tabs then shows
+// whether the last tab was also the first.
 func (b *builtIn) emitLines(data []byte, out *engine.Emitter) error {
+	tabs := 0
 	for line := range scan.Lines(data, '\n') {
-		value := bytes.IndexByte(line, '\t') + 1
-		if value == 0 || !b.Emit(out, line[:value], line[value:]) {
-			if err := b.emitUntidy(line, value, out); err != nil {
-				return err
-			}
+		value, number, power := len(line), int64(0), int64(1)
+		for ; value > 0 && line[value-1]-'0' <= 9 && power < 1e18; value-- {
+			number += int64(line[value-1]-'0') * power
+			power *= 10
 		}
+		if power > 1 && value > 0 && line[value-1] == '\t' {
+			out.EmitWord(line[:value], number)
+		} else if blank, err := b.emitLine(line, out); err != nil {
+			return err
+		} else if blank {
+			continue
+		}
+		tabs++
 	}
-	return nil
-}
-
-// emitUntidy takes a number with blanks or a CR around it, and passes over an
-// empty line.
-func (b *builtIn) emitUntidy(line []byte, value int, out *engine.Emitter) error {
-	text := bytes.Trim(line[value:], " \r")
-	if value == 0 && len(text) == 0 || value > 0 && b.Emit(out, line[:value], text) {
+	if bytes.Count(data, []byte{'\t'}) == tabs {
 		return nil
 	}
-	problem := "its value is no number"
-	if value == 0 {
-		problem = "it has no tab"
+	for line := range scan.Lines(data, '\n') {
+		if scan.Nth(line, '\t', 2) >= 0 {
+			return b.badLine(line, "it has more than one tab")
+		}
 	}
+	return errors.New("the input changed while it was read")
+}
+
+// emitLine takes any number, even with blanks or a CR around it.
+func (b *builtIn) emitLine(line []byte, out *engine.Emitter) (blank bool, err error) {
+	value := bytes.IndexByte(line, '\t') + 1
+	if value > 0 && b.Emit(out, line[:value], line[value:]) {
+		return false, nil
+	}
+	switch text := bytes.Trim(line[value:], " \r"); {
+	case value == 0 && len(text) == 0:
+		return true, nil
+	case value == 0:
+		return false, b.badLine(line, "it has no tab")
+	case !b.Emit(out, line[:value], text):
+		return false, b.badLine(line, "its value is no number")
+	}
+	return false, nil
+}
+
+func (b *builtIn) badLine(line []byte, problem string) error {
 	return fmt.Errorf("the built-in %s %q needs lines of key, tab and number, but got %.200q: %s", b.role, b.name, line, problem)
 }
 

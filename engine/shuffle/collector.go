@@ -35,6 +35,7 @@ type collector struct {
 	drops    []func()
 
 	table  table
+	probe  probe
 	policy hashPolicy
 	sorter sortx.Sorter
 
@@ -82,7 +83,7 @@ func (c *collector) collect(batch [][]byte, words []int64, weighted bool) error 
 		size += len(record)
 	}
 	c.longest = max(c.longest, size)
-	need := size + len(batch)*(c.headerSize()+8+sortx.SpacePerRecord) + 8*listSize + 64
+	need := size + len(batch)*(c.headerSize()+8+sortx.SpacePerRecord) + 8*listSize + 2*shortRecord
 	if need > c.share/2 {
 		if half := len(batch) / 2; half > 0 {
 			if err := c.collect(batch[:half], words[:half*c.width], weighted); err != nil {

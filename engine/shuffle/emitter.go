@@ -1,6 +1,8 @@
 package shuffle
 
 import (
+	"slices"
+
 	"millrace/engine/memory"
 )
 
@@ -17,9 +19,9 @@ const (
 type Emitter struct {
 	batch   [batchSize][]byte
 	pending int
-	// words has the batch's words. Unless weighted, they are those of Emit.
-	words    []int64
-	weighted bool
+	// words has the batch's words. Unless weighted, they are those of Emit: once.
+	words, once []int64
+	weighted    bool
 
 	scratch       []byte
 	built, looked int // the scratch in use by the first `looked` records of the batch
@@ -43,6 +45,12 @@ func (e *Emitter) EmitWords(record []byte, words ...int64) {
 		kept[i] = word
 	}
 	e.weighted = true
+	e.Emit(record)
+}
+
+// EmitWord is EmitWords for a Layout with one word.
+func (e *Emitter) EmitWord(record []byte, word int64) {
+	e.words[e.pending], e.weighted = word, true
 	e.Emit(record)
 }
 
@@ -92,17 +100,10 @@ func (e *Emitter) drain() {
 		e.err = e.collect(e.batch[:e.pending], e.words[:e.pending*e.width], e.weighted)
 	}
 	if e.weighted {
-		e.resetWords()
+		copy(e.words, e.once)
+		e.weighted = false
 	}
 	e.pending, e.built, e.looked = 0, 0, 0
-}
-
-func (e *Emitter) resetWords() {
-	clear(e.words)
-	for i := 0; i < len(e.words); i += e.width {
-		e.words[i] = 1
-	}
-	e.weighted = false
 }
 
 // NewEmitter returns an Emitter with share bytes of memory, for lines up to
@@ -110,8 +111,11 @@ func (e *Emitter) resetWords() {
 // full and on Empty. The caller must Close it.
 func NewEmitter(layout Layout, share int64, lineLimit int, overflow func(*Records) error) (*Emitter, error) {
 	e := &Emitter{collector: collector{layout: layout, width: layout.words(), overflow: overflow}}
-	e.words = make([]int64, batchSize*e.width)
-	e.resetWords()
+	e.once = make([]int64, batchSize*e.width)
+	for i := range batchSize {
+		e.once[i*e.width] = 1
+	}
+	e.words = slices.Clone(e.once)
 	err := e.reserve(share)
 	if err == nil {
 		// Only what is touched takes memory. A record that outgrows it moves to the heap.

@@ -82,3 +82,22 @@ func TestEmittingDoesNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations for 600 records", allocations)
 	}
 }
+
+// Records of every length around the kernel's, which differ in one byte or only
+// in trailing zeros, each lying at many distances from a page's end.
+func TestNearTwinsStayApart(t *testing.T) {
+	got, want, held := map[string]int64{}, map[string]int64{}, 0
+	e := newTestEmitter(t, Layout{}, 64<<20, func(r *Records) { got[string(r.Bytes)] += r.Words[0]; held++ })
+	random := rand.New(rand.NewSource(1))
+	for range 100_000 {
+		record := append(e.Buffer(), make([]byte, random.Intn(shortRecord+8))...)
+		if len(record) > 0 {
+			record[random.Intn(len(record))] = byte(random.Intn(2))
+		}
+		want[string(record)]++
+		e.Emit(record)
+	}
+	if err := e.Empty(); err != nil || !maps.Equal(got, want) || held != len(want) {
+		t.Errorf("%d records were held for %d different ones (error %v)", held, len(want), err)
+	}
+}

@@ -42,6 +42,10 @@ func (l *Layout) weight(words []int64) int64 {
 
 // fold merges words into kept, or changes nothing if a sum would overflow.
 func (l *Layout) fold(kept, words []int64) bool {
+	if len(l.Folds) == 0 {
+		kept[0] += words[0] // no input has 2^63 lines
+		return true
+	}
 	for i, fold := range l.Folds {
 		if sum := kept[i] + words[i]; fold == Add && (sum < kept[i]) != (words[i] < 0) {
 			return false

@@ -1,18 +1,17 @@
 package shuffle
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
-
-	"github.com/cespare/xxhash/v2"
 
 	"millrace/engine/memory"
 )
 
 // table finds a record's twin in the collector's arena. It is open-addressed,
 // probed linearly and at most half full. A slot is 0, or the high half of the
-// record's xxhash over its box's offset in words. The hash's top bits pick the
+// record's hash over its box's offset in words. The hash's top bits pick the
 // slot, so growing never has to look at a record. With four slots:
 //
 //	"b" hashes to 01.., takes slot 1      . b . .
@@ -92,63 +91,47 @@ func (t *table) free() {
 	*t = table{}
 }
 
-// touched keeps the compiler from removing loads that only warm the cache.
-//
-//go:noinline
-func touched(uint64) {}
-
-// fold adds a batch through the table. Cache misses are the cost, so each step is
-// taken for the whole batch before the next: their misses then overlap.
+// fold adds a batch through the table.
 func (c *collector) fold(batch [][]byte, words []int64) {
-	var tags [batchSize]uint64
-	for i, record := range batch {
-		tags[i%batchSize] = xxhash.Sum64(record) & tagMask
-	}
-	slots, width, adds := c.table.slots, c.width, c.layout.adds()
-	shift, mask := c.table.geometry()
+	width, adds := c.width, c.layout.adds()
 	// Offsets in slots were handed out by box, so they are within the arena.
 	arena := unsafe.Pointer(unsafe.SliceData(c.arena))
-	var firsts [batchSize]uint32
-	for i, tag := range tags[:len(batch)] {
-		firsts[i] = uint32(slots[tag>>shift])
-	}
-	var sum uint64
-	for _, offset := range firsts[:len(batch)] {
-		sum += uint64(*(*byte)(unsafe.Add(arena, int(offset)*8+8*width+4)))
-	}
-	touched(sum)
-
-	for i, record := range batch {
-		tag := tags[i%batchSize]
-		at := tag >> shift
-		for ; slots[at] != 0; at = (at + 1) & mask {
-			if slots[at]&tagMask != tag {
-				continue
-			}
-			box := unsafe.Add(arena, int(uint32(slots[at]))*8)
-			if !holds(unsafe.Add(box, 8*width), record) {
-				continue
-			}
-			if kept, word := (*int64)(box), words[i*width]; !adds {
-				if c.layout.fold(unsafe.Slice(kept, width), words[i*width:][:width]) {
-					goto folded
-				}
-			} else if sum := *kept + word; (sum < *kept) == (word < 0) {
+	p := &c.probe
+	p.run(batch, &c.table, unsafe.Add(arena, 8*width))
+	for i, twin := range p.twins[:len(batch)] {
+		if kept := (*int64)(unsafe.Add(arena, int(twin)*8)); twin != 0 && adds {
+			if sum := *kept + words[i]; (sum < *kept) == (words[i] < 0) {
 				*kept = sum
-				goto folded
+				continue
 			}
-			// The full twin stays a record of its own, and a new one takes its slot.
-			c.table.count--
-			break
+		} else if twin != 0 && c.layout.fold(unsafe.Slice(kept, width), words[i*width:][:width]) {
+			continue
 		}
-		slots[at] = tag | uint64(c.box(record, words[i*width:][:width])/8)
-		c.table.count++
-	folded:
+		c.insert(batch[i], words[i*width:][:width], p.tags[i])
 	}
 }
 
-// holds reports whether the length and bytes at stored are those of record.
-func holds(stored unsafe.Pointer, record []byte) bool {
-	return int(binary.NativeEndian.Uint32((*[4]byte)(stored)[:])) == len(record) &&
-		unsafe.String((*byte)(unsafe.Add(stored, 4)), len(record)) == string(record)
+// insert folds a record into its twin, or else stores it.
+func (c *collector) insert(record []byte, words []int64, tag uint64) {
+	slots := c.table.slots
+	shift, mask := c.table.geometry()
+	at := tag >> shift
+	for ; slots[at] != 0; at = (at + 1) & mask {
+		if slots[at]&tagMask != tag {
+			continue
+		}
+		box := c.arena[int(uint32(slots[at]))*8:]
+		stored := box[c.headerSize()-4:]
+		if !bytes.Equal(stored[4:4+binary.NativeEndian.Uint32(stored)], record) {
+			continue
+		}
+		if c.layout.fold(memory.As[int64](box[:8*c.width]), words) {
+			return
+		}
+		// The full twin stays a record of its own, and a new one takes its slot.
+		c.table.count--
+		break
+	}
+	slots[at] = tag | uint64(c.box(record, words)/8)
+	c.table.count++
 }

@@ -1,0 +1,10 @@
+package shuffle
+
+import "testing"
+
+func TestFoldingWithoutTheKernel(t *testing.T) {
+	defer func(was bool) { vectorized = was }(vectorized)
+	vectorized = false
+	TestFoldingLosesNothingToOverflow(t)
+	TestNearTwinsStayApart(t)
+}
