@@ -3,10 +3,6 @@ package fields
 import (
 	"bytes"
 	"errors"
-	"iter"
-	"slices"
-
-	"millrace/engine/scan"
 )
 
 var errBrokenQuote = errors.New("has a quoted field that does not end properly")
@@ -123,45 +119,6 @@ func (d dialect) nextQuoted(line []byte, at int) int {
 	return -1
 }
 
-// wholeRecords returns the length of the longest prefix of whole records. Only
-// one goroutine can do this for a file, so it leaps over lines without quotes.
-func (d dialect) wholeRecords(data []byte, atEOF bool) int {
-	if atEOF {
-		return len(data)
-	}
-	for at := 0; ; {
-		quote := -1
-		if d.quotes {
-			quote = bytes.IndexByte(data[at:], '"')
-		}
-		if quote < 0 {
-			return at + bytes.LastIndexByte(data[at:], '\n') + 1
-		}
-		at += bytes.LastIndexByte(data[at:at+quote], '\n') + 1
-		size := d.recordSize(data[at:], false)
-		if size == 0 {
-			return at
-		}
-		at += size
-	}
-}
-
-// Records yields each record of a piece that Cut made, without its last LF.
-func (d dialect) Records(data []byte) iter.Seq[[]byte] {
-	if (!d.quotes || bytes.IndexByte(data, '"') < 0) && bytes.HasSuffix(data, []byte("\n")) {
-		return scan.Lines(data, '\n')
-	}
-	return func(yield func([]byte) bool) {
-		for rest := data; len(rest) > 0; {
-			size := d.recordSize(rest, true)
-			if !yield(bytes.TrimSuffix(rest[:size], []byte("\n"))) {
-				return
-			}
-			rest = rest[size:]
-		}
-	}
-}
-
 // eachCell visits a record's cells, numbered from 1, with their quotes. It
 // returns how many there are.
 func (d dialect) eachCell(record []byte, visit func(number int, cell []byte)) (int, error) {
@@ -217,36 +174,4 @@ func (d dialect) isEmptyRow(record []byte) bool {
 		}
 	}
 	return true
-}
-
-type tableParser struct {
-	dialect
-	plain   delimited
-	fromEnd bool
-}
-
-func newTableParser(d dialect, columns []int) *tableParser {
-	fromEnd := slices.ContainsFunc(columns, func(n int) bool { return n < 0 })
-	return &tableParser{d, delimited{columns, d.separator}, fromEnd}
-}
-
-func (p *tableParser) Parse(record []byte, row *Row) error {
-	if p.isEmptyRow(record) {
-		return ErrBlank
-	}
-	if !p.padded && (!p.quotes || bytes.IndexByte(record, '"') < 0) {
-		return p.plain.Parse(record, row)
-	}
-	width := 0
-	if p.fromEnd {
-		width, _ = p.eachCell(record, func(int, []byte) {}) // the next walk reports any error
-	}
-	_, err := p.eachCell(record, func(number int, cell []byte) {
-		for i, wanted := range p.plain.numbers {
-			if wanted == number || wanted == number-width-1 && p.fromEnd {
-				row.Values[i] = p.text(cell, row)
-			}
-		}
-	})
-	return err
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"millrace/engine/scan"
 )
 
 // deepestJSON bounds the scanner's recursion, and so a worker's stack, at about
@@ -50,7 +52,9 @@ func (n *pathNode) element(index int) *pathNode {
 type jsonScanner struct {
 	root pathNode
 	row  *Row
-	key  []byte // scratch for a key with escapes
+	// stops are the line's quotes, backslashes and control characters.
+	stops scan.Bits
+	key   []byte // scratch for a key with escapes
 }
 
 // NewJSON returns a Parser for one JSON object a line. A step of a path is a
@@ -83,6 +87,7 @@ func (s *jsonScanner) Parse(line []byte, row *Row) error {
 		return errNotObject
 	}
 	s.row = row
+	s.stops.Mark(line, '"', '\\', ' ')
 	if at = s.object(line, at, &s.root, 1); at == broken {
 		return errBrokenJSON
 	}
@@ -98,9 +103,12 @@ func (s *jsonScanner) object(line []byte, at int, node *pathNode, depth int) int
 		return at + 1
 	}
 	for c == '"' {
-		end, escaped := endOfString(line, at+1)
-		if end == broken {
-			break
+		// Most strings have no escapes, and then need no call.
+		end, escaped := s.stops.Next(at+1)+1, false
+		if end > len(line) || line[end-1] != '"' {
+			if end, escaped = s.endOfString(line, at+1); end == broken {
+				break
+			}
 		}
 		var child *pathNode
 		if node != nil {
@@ -114,13 +122,11 @@ func (s *jsonScanner) object(line []byte, at int, node *pathNode, depth int) int
 		if c, at = nextToken(line, end); c != ':' {
 			break
 		}
-		// Most values are strings that nobody wants; they skip a call.
-		if c, at = nextToken(line, at+1); c == '"' && child == nil {
-			at, _ = endOfString(line, at+1)
-		} else {
-			at = s.value(line, at, child, depth)
-		}
-		if at == broken {
+		// Nor do the values that nobody wants, which are most.
+		c, at = nextToken(line, at+1)
+		if end = s.stops.Next(min(at+1, len(line))); c == '"' && child == nil && end < len(line) && line[end] == '"' {
+			at = end + 1
+		} else if at = s.value(line, at, child, depth); at == broken {
 			break
 		}
 		if c, at = nextToken(line, at); c == '}' {
@@ -167,7 +173,7 @@ func (s *jsonScanner) value(line []byte, at int, node *pathNode, depth int) (end
 	escaped := false
 	switch c := line[at]; {
 	case c == '"':
-		end, escaped = endOfString(line, at+1)
+		end, escaped = s.endOfString(line, at+1)
 	case c == '{' && depth < deepestJSON:
 		end = s.object(line, at, node, depth+1)
 	case c == '[' && depth < deepestJSON:

@@ -1,8 +1,6 @@
 package fields
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -16,38 +14,22 @@ const (
 	escapedBytes  = "\"\\/\b\f\n\r\t"
 )
 
-// stringStops looks at eight bytes at once. The lowest bit set in the result
-// is in the first byte that is a quote, a backslash or a control character.
-// Flipping bit 1 moves the quote (0x22) to 0x20, just above the controls, so
-// one subtraction finds both.
-func stringStops(word uint64) uint64 {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	return ((word ^ ones*0x02 - ones*0x21) | (word ^ ones*'\\' - ones)) &^ word & highs
-}
-
 // endOfString returns the position after the closing quote of the string whose
 // text starts at line[at], and whether that text has escapes.
-func endOfString(line []byte, at int) (end int, escaped bool) {
+func (s *jsonScanner) endOfString(line []byte, at int) (end int, escaped bool) {
 	for {
-		for ; at+8 <= len(line); at += 8 {
-			if stops := stringStops(binary.LittleEndian.Uint64(line[at:])); stops != 0 {
-				at += bits.TrailingZeros64(stops) / 8
-				break
-			}
-		}
+		at = s.stops.Next(at)
 		switch {
 		case at >= len(line) || line[at] < ' ':
 			return broken, false
 		case line[at] == '"':
 			return at + 1, escaped
-		case line[at] == '\\':
+		default:
 			_, size := readEscape(line[at:])
 			if size == 0 {
 				return broken, false
 			}
 			at, escaped = at+size, true
-		default:
-			at++
 		}
 	}
 }

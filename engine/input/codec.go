@@ -3,7 +3,6 @@ package input
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 )
 
 // Codec is a file's compression.
@@ -50,16 +50,20 @@ func (c Codec) resolve(head []byte) Codec {
 	return None
 }
 
+// maxWindow is the largest that `zstd --long` and xz write.
+const maxWindow = 2 << 30
+
 // decoder unpacks a stream, and says in its errors what is wrong with the file.
 type decoder struct {
-	codec  Codec
-	packed *bufio.Reader
-	r      io.Reader
-	close  func()
+	codec   Codec
+	threads int
+	packed  *bufio.Reader
+	r       io.Reader
+	close   func()
 }
 
-func newDecoder(codec Codec, r io.Reader) *decoder {
-	return &decoder{codec: codec, packed: bufio.NewReaderSize(r, 128<<10), close: func() {}}
+func newDecoder(codec Codec, r io.Reader, threads int) *decoder {
+	return &decoder{codec: codec, threads: threads, packed: bufio.NewReaderSize(r, 128<<10), close: func() {}}
 }
 
 func (d *decoder) Read(p []byte) (n int, err error) {
@@ -77,7 +81,7 @@ func (d *decoder) Read(p []byte) (n int, err error) {
 	switch {
 	case err == nil || err == io.EOF:
 		return n, err
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, xz.ErrBuf):
 		return n, fmt.Errorf("the %v data ends too soon: the file is truncated", d.codec)
 	}
 	return n, fmt.Errorf("the %v data is corrupt or unreadable: %w", d.codec, err)
@@ -91,13 +95,12 @@ func (d *decoder) start() (err error) {
 	case Zlib:
 		d.r, err = zlib.NewReader(d.packed)
 	case Bzip2:
-		d.r = bzip2.NewReader(d.packed)
+		d.r = newBzip2Blocks(d.packed, d.threads)
 	case Xz:
-		d.r, err = newXzStreams(d.packed)
+		d.r, err = xz.NewReader(d.packed, maxWindow)
 	case Zstd:
 		var z *zstd.Decoder
-		// The window is the largest that `zstd --long` writes.
-		if z, err = zstd.NewReader(d.packed, zstd.WithDecoderMaxWindow(2<<30), zstd.WithDecoderLowmem(false)); err == nil {
+		if z, err = zstd.NewReader(d.packed, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false)); err == nil {
 			d.r, d.close = z, z.Close
 		}
 	}

@@ -39,6 +39,8 @@ type Options struct {
 
 // Limits are a job's bounds on reading.
 type Limits struct {
+	// Workers is how many cores may unpack at once.
+	Workers int
 	// A piece is normally Piece bytes at most, and no line is longer than Line.
 	Piece, Line int
 	// A piece longer than SharedLine is in memory only while Gate is held.

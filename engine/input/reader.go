@@ -103,6 +103,7 @@ func (r *Reader) join() *source {
 		}
 		r.stdinTaken = r.stdinTaken || f.Path == Stdin
 		s := &source{cutter: cutter{Limits: r.limits, end: '\n'}, File: f, index: r.next, skip: r.options.SkipLines, pieceSize: r.limits.Piece, users: 1}
+		s.threads = max(r.limits.Workers/(len(r.active)+len(r.files)-r.next), 1)
 		if r.options.NullTerminated {
 			s.end = 0
 		}

@@ -10,7 +10,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
+
+	"millrace/engine/memory"
 )
 
 const (
@@ -28,6 +31,7 @@ type source struct {
 	File
 	index     int
 	pieceSize int
+	threads   int // its share of the workers
 	users     int // guarded by the Reader
 
 	mu      sync.Mutex
@@ -152,6 +156,9 @@ func (s *source) tryMapping() bool {
 		return false
 	}
 	liveMappings.Add(1)
+	// These ask for reading far ahead, in large pages, when the file is not cached.
+	_ = unix.Madvise(m.data, unix.MADV_SEQUENTIAL) // advice: nothing depends on it
+	memory.PreferHugePages(m.data)
 	s.mapping = m
 	return true
 }
@@ -176,7 +183,7 @@ func (s *source) openStream(r io.Reader, options *Options) error {
 		if s.End > 0 {
 			return fmt.Errorf("a %v file cannot be read in parts", s.Codec)
 		}
-		s.decoder = newDecoder(s.Codec, r)
+		s.decoder = newDecoder(s.Codec, r, s.threads)
 		if head, r, err = peek(s.decoder); err != nil {
 			return err
 		}

@@ -36,10 +36,11 @@ type probes struct {
 	offsets   [probeCount]int
 }
 
-// newFilter returns the filter for a simplified syntax tree, or nil if none would pay.
-func newFilter(tree *syntax.Regexp) *filter {
+// newFilter returns the filter for a simplified syntax tree that starts at most lead bytes into
+// a match, or nil if none would pay.
+func newFilter(tree *syntax.Regexp, lead int) *filter {
 	var finder needleFinder
-	c := finder.bestClue(tree, 0)
+	c := finder.bestClue(tree, lead)
 	if finder.oddFolds {
 		c.needles = append(c.needles, finder.spell(runeRanges(longS, 0)), finder.spell(runeRanges(kelvin, 0)))
 		c.lead += maxNeedleLen // the odd rune may stand anywhere in the needle that it spoils

@@ -21,9 +21,10 @@ import (
 type Pattern struct {
 	re       *regexp.Regexp
 	prog     *syntax.Prog
-	anchored bool      // a match can start only where the text does
-	filter   *filter   // nil if no needle is rare enough
-	alphabet *alphabet // nil if the expression is too large for the automaton
+	anchored bool             // a match can start only where the text does
+	filter   *filter          // nil if no needle is rare enough
+	rivals   func() []*filter // others that may prove rarer in the data
+	alphabet *alphabet        // nil if the expression is too large for the automaton
 	steps    func() []step
 	memo     memo
 }
@@ -47,7 +48,8 @@ func Compile(expr string) (*Pattern, error) {
 		re:       re,
 		prog:     prog,
 		anchored: prog.StartCond()&syntax.EmptyBeginText != 0,
-		filter:   newFilter(tree),
+		filter:   newFilter(tree, 0),
+		rivals:   sync.OnceValue(func() []*filter { return rivalFilters(tree) }),
 		alphabet: newAlphabet(prog),
 		steps:    sync.OnceValue(func() []step { return compileSteps(prog) }),
 	}, nil
@@ -66,12 +68,13 @@ type Matcher struct {
 	dfa         dfa
 	backtracker backtracker
 	recall      recall
+	choice      filterChoice
 	missed      bool // the last text that Groups examined held no match
 }
 
 // NewMatcher returns a Matcher for one goroutine.
 func (p *Pattern) NewMatcher() *Matcher {
-	return &Matcher{pattern: p, dfa: newDFA(p), backtracker: backtracker{pattern: p}, recall: recall{memo: &p.memo}}
+	return &Matcher{pattern: p, choice: filterChoice{filter: p.filter}, dfa: newDFA(p), backtracker: backtracker{pattern: p}, recall: recall{memo: &p.memo}}
 }
 
 // Match reports whether text holds a match.
@@ -83,12 +86,14 @@ func (m *Matcher) Match(text []byte) bool {
 // NextLine finds the first line of data that holds a match: data[start:end] is that line without
 // its LF or CRLF. start is negative if there is none. Its cost is that of the bytes up to end.
 func (m *Matcher) NextLine(data []byte) (start, end int) {
-	filter := m.pattern.filter
 	for next := 0; next < len(data); {
+		filter := m.choice.filter
 		start = next
+		searchedFrom := next
 		hit := next
 		if filter != nil {
 			if hit = filter.find(data, next); hit < 0 {
+				m.choice.searched += len(data) - next
 				break
 			}
 			start += lastLineStart(data[next:hit])
@@ -105,9 +110,11 @@ func (m *Matcher) NextLine(data []byte) (start, end int) {
 		if filter != nil {
 			from = filter.earliestStart(line, hit-start)
 		}
+		m.choice.searched += next - searchedFrom
 		if m.confirm(line, from) {
 			return start, end
 		}
+		m.choice.missed(m.pattern)
 	}
 	return -1, -1
 }

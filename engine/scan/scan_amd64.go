@@ -13,3 +13,6 @@ func word(line []byte, n int) (start, end int)
 
 //go:noescape
 func nth(line []byte, sep byte, n int) int
+
+//go:noescape
+func mark(text []byte, a, b, below byte, set []byte)

@@ -237,3 +237,66 @@ done:
 	MOVQ DI, ret+40(FP)
 	VZEROUPPER
 	RET
+
+// MATCH replaces each byte of v by whether it is Y0's or Y1's, or below Y6's.
+#define MATCH(v) \
+	VPCMPEQB v, Y0, Y4 \
+	VPCMPEQB v, Y1, Y5 \
+	VPSUBUSB v, Y6, v  \
+	VPCMPGTB Y7, v, v  \
+	VPOR     Y4, Y5, Y4 \
+	VPOR     Y4, v, v
+
+// func mark(text []byte, a, b, below byte, set []byte)
+TEXT ·mark(SB), NOSPLIT, $0-56
+	CMPB ·vectorized(SB), $0
+	JNE  2(PC)
+	JMP  ·markPortable(SB)
+	MOVQ         text_base+0(FP), SI
+	MOVQ         text_len+8(FP), DX
+	MOVBLZX      a+24(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	MOVBLZX      b+25(FP), AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	MOVBLZX      below+26(FP), AX
+	VMOVD        AX, X6
+	VPBROADCASTB X6, Y6
+	VPXOR        Y7, Y7, Y7
+	MOVQ         set_base+32(FP), DI
+	XORL         BX, BX
+	LEAQ         -64(DX), R12
+	JMP          more
+
+whole:
+	VMOVDQU   (SI)(BX*1), Y2
+	VMOVDQU   32(SI)(BX*1), Y3
+	MATCH(Y2)
+	MATCH(Y3)
+	VPMOVMSKB Y2, AX
+	VPMOVMSKB Y3, R11
+	SHLQ      $32, R11
+	ORQ       R11, AX
+	MOVQ      AX, (DI)
+	ADDQ      $8, DI
+	ADDQ      $64, BX
+
+more:
+	CMPQ BX, R12
+	JLE  whole
+	MOVL $1, AX
+	CMPQ BX, DX
+	JEQ  done
+	LOAD
+	MATCH(Y2)
+	MATCH(Y3)
+	MASK
+	ANDQ R11, AX
+	LEAQ 1(AX)(R11*1), AX
+
+done:
+	MOVQ AX, (DI)
+	MOVQ $0, 8(DI)
+	VZEROUPPER
+	RET

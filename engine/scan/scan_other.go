@@ -9,3 +9,5 @@ func indexAll(data []byte, sep byte, ends *[batch]uint32) (found, scanned int) {
 func word(line []byte, n int) (start, end int) { return wordPortable(line, n) }
 
 func nth(line []byte, sep byte, n int) int { return nthPortable(line, sep, n) }
+
+func mark(text []byte, a, b, below byte, set []byte) { markPortable(text, a, b, below, set) }

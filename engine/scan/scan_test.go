@@ -50,6 +50,15 @@ func TestKernelsMatchTheStandardLibrary(t *testing.T) {
 			t.Fatalf("the twins of indexAll differ on %q", text)
 		}
 
+		var marks Bits
+		marks.Mark(text, ' ', 'b', '\n')
+		portable := make([]byte, len(marks.set))
+		markPortable(text, ' ', 'b', '\n', portable)
+		from := random.Intn(size + 1)
+		if next := from + bytes.IndexAny(append(slices.Clone(text[from:]), ' '), " \t"); marks.Next(from) != next || !bytes.Equal(marks.set, portable) {
+			t.Fatalf("the mark from %d on in %q is not at %d", from, text, next)
+		}
+
 		words := bytes.Fields(text)
 		n := random.Intn(len(words) + 3)
 		start, end := Word(text, n)

@@ -120,7 +120,7 @@ func (c *collector) collect(batch [][]byte, words []int64, weighted bool) error 
 			return err
 		}
 		c.fold(batch, words)
-		c.policy.observe(len(batch), len(c.refs)-before, c.table.count)
+		c.policy.observe(len(batch), size, len(c.refs)-before, c.table.count)
 	} else {
 		c.keep(batch, words, weighted, size)
 	}

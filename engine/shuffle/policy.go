@@ -6,10 +6,10 @@ package shuffle
 // through. If a table of m records is hit at the rate r, there are about m/r
 // different ones; once twice that many have been seen, hashing pays.
 type hashPolicy struct {
-	off           bool
-	batches       int
-	seen, hashed  int // since the table was last empty
-	tried, missed int // in this window
+	off                   bool
+	batches               int
+	seen, hashed          int // since the table was last empty
+	tried, missed, effort int // in this window
 }
 
 const (
@@ -24,16 +24,18 @@ func (p *hashPolicy) wantsHash(records int) bool {
 	return !p.off || p.batches%sampleEvery == 0
 }
 
-func (p *hashPolicy) observe(records, missed, held int) {
-	p.hashed += records
+func (p *hashPolicy) observe(records, size, missed, held int) {
+	// Long records cost more to try, so fewer of them have to do.
+	effort := records + size/256
+	p.hashed, p.effort = p.hashed+effort, p.effort+effort
 	p.tried += records
-	if p.missed += missed; p.tried < window {
+	if p.missed += missed; p.effort < window {
 		return
 	}
 	if rate := 1 - float64(p.missed)/float64(p.tried); p.hashed >= warmUp || p.off {
 		p.off = rate < 0.5 && rate*float64(p.seen) < 2*float64(held)
 	}
-	p.tried, p.missed = 0, 0
+	p.tried, p.missed, p.effort = 0, 0, 0
 }
 
 // restart notes that the table was emptied. The last decision stands.

@@ -19,9 +19,9 @@ type signalWatch struct{ caught atomic.Int32 }
 func watchSignals(ctx context.Context) (context.Context, *signalWatch) {
 	ctx, cancel := context.WithCancel(ctx)
 	w := new(signalWatch)
-	// In the background, since a small job is over before the runtime has set this
-	// up. A signal that comes first kills us outright, which the guards allow for.
-	go func() {
+	// Catching signals takes two more threads, which a small job is spared. A signal
+	// that comes first kills us outright, which the guards allow for.
+	time.AfterFunc(5*time.Millisecond, func() {
 		stops := make(chan os.Signal, 1)
 		for _, stop := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 			if !signal.Ignored(stop) { // as under nohup
@@ -35,7 +35,7 @@ func watchSignals(ctx context.Context) (context.Context, *signalWatch) {
 		cancel()
 		time.Sleep(tidyTime)
 		w.dieIfCaught()
-	}()
+	})
 	return ctx, w
 }
 
