@@ -89,7 +89,7 @@ func newStage(ctx context.Context, job *Job) (*Stage, error) {
 func (s *Stage) newLimits() *input.Limits {
 	workers := s.resources.Workers
 	return &input.Limits{
-		Workers: workers, Piece: s.budget.Piece(workers), Line: s.LineLimit, SharedLine: s.budget.SharedLine(workers),
+		Workers: s.budget.Decoders(workers), Piece: s.budget.Piece(workers), Line: s.LineLimit, SharedLine: s.budget.SharedLine(workers),
 		Gate: new(sync.Mutex), TempFile: s.tempFile, Progress: &s.Meter.InputBytes,
 	}
 }

@@ -41,6 +41,9 @@ func (b Budget) Piece(workers int) int {
 	return min(max(int(b)/32/workers, 256<<10), HugePage, b.Line())
 }
 
+// Decoders is how many blocks may be unpacked at once. Each takes about 8 MiB.
+func (b Budget) Decoders(workers int) int { return min(workers, max(int(b/(128<<20)), 2)) }
+
 // Records is for the records that all workers have collected, and for sorting them.
 func (b Budget) Records() int64 { return int64(b) / 3 * 2 }
 

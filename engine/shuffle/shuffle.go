@@ -125,7 +125,9 @@ func (s *Shuffle) mergeToFit() (*Sorted, error) {
 		runs := s.store.Runs()
 		groups := planMerges(runs, room, threads)
 		if len(groups) == 0 {
-			sorted := &Sorted{shuffle: s, Threads: threads, runs: runs}
+			// A thread that has no room for a part's output would only wait its turn.
+			roomy := 2 * s.Budget.Output() / (4 * leastPart(runs))
+			sorted := &Sorted{shuffle: s, Threads: min(threads, max(int(roomy), 2)), runs: runs}
 			for _, run := range runs {
 				sorted.Size += run.Size
 			}

@@ -82,6 +82,10 @@ func (r *Records) firstFrom(run *spill.Run, key []byte) []byte {
 	return record
 }
 
+// leastPart is the smallest part worth merging by itself: each reads about one
+// block of every run in vain.
+func leastPart(runs []*spill.Run) int64 { return int64(len(runs)) * 4 * spill.BlockSize }
+
 // candidate is a place to cut, with the Size since the one before. The last has no To.
 type candidate struct {
 	To   []byte
@@ -104,8 +108,7 @@ func (s *Sorted) candidates(span Range, size int64) (cuts []candidate) {
 		return append(cuts, candidate{Size: each})
 	}
 
-	// A part reads about one block of each run in vain, so it must hold several.
-	size = max(size, int64(len(s.runs))*4*spill.BlockSize)
+	size = max(size, leastPart(s.runs))
 	step := size / int64(len(s.runs)) / 2
 	var marks []candidate
 	for _, run := range s.runs {

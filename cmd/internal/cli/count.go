@@ -80,7 +80,7 @@ func runCount(cmd *cobra.Command, options count.Options, common *jobFlags, args 
 		}
 		job.Reducer = drawRows(job.Reducer, query, chart)
 	}
-	if err := common.run(cmd, job); err != nil {
+	if err := common.runInProcess(cmd, job); err != nil {
 		return err
 	}
 	if unusable := query.Unusable(); unusable.Lines > 0 {

@@ -78,6 +78,13 @@ func claim(r engine.Resources) engine.Resources {
 	return r
 }
 
+// runInProcess is run for a job with no children, in which a worker without a core
+// of its own would only take a share of the memory.
+func (f *jobFlags) runInProcess(cmd *cobra.Command, job engine.Job) error {
+	f.Workers = min(f.Workers, engine.Cores())
+	return f.run(cmd, job)
+}
+
 // makeRoomForChildren lets the goroutines that nap on children's pipes keep their
 // places in the scheduler, which would otherwise be slow to hand them on.
 func makeRoomForChildren(workers int) {

@@ -61,9 +61,9 @@ func (f *sortFlags) sort(cmd *cobra.Command, args []string) error {
 	case f.check != "":
 		return f.checkOne(cmd, order, files)
 	case f.merge:
-		return f.run(cmd, order.Merge(files))
+		return f.runInProcess(cmd, order.Merge(files))
 	}
-	return f.run(cmd, order.Sort(files))
+	return f.runInProcess(cmd, order.Sort(files))
 }
 
 func (f *sortFlags) checkOne(cmd *cobra.Command, order *linesort.Order, files []input.File) error {
@@ -71,7 +71,7 @@ func (f *sortFlags) checkOne(cmd *cobra.Command, order *linesort.Order, files []
 	case 0: // an empty directory
 		return nil
 	case 1:
-		return f.run(cmd, order.Check(files[0]))
+		return f.runInProcess(cmd, order.Check(files[0]))
 	}
 	return fmt.Errorf("extra operand '%s' not allowed with -%s, which checks one file", files[1].Path, f.check)
 }
