@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"millrace/engine/guard"
+	"millrace/engine/setting"
 	"millrace/spill"
 )
 
@@ -46,14 +47,14 @@ func (t *temp) tempFailure(err error) error {
 	if cause, ok := errors.AsType[syscall.Errno](err); ok {
 		err = cause
 	}
-	return fmt.Errorf("cannot use the temporary directory %s: %w; choose another with -T or $TMPDIR", t.dir, err)
+	return setting.TempDir.Advise(fmt.Errorf("cannot use the temporary directory %s: %w", t.dir, err), "; choose another with %s or $TMPDIR")
 }
 
 // explainFull says what to try if err is a temporary file that found no room.
 func (t *temp) explainFull(err error) error {
 	failed, ok := errors.AsType[*fs.PathError](err)
 	if ok && strings.HasPrefix(failed.Path, t.dir) && (failed.Err == syscall.ENOSPC || failed.Err == syscall.EDQUOT) {
-		return fmt.Errorf("%w; make room in the temporary directory, or choose another with -T or $TMPDIR", err)
+		return setting.TempDir.Advise(err, "; make room in the temporary directory, or choose another with %s or $TMPDIR")
 	}
 	return err
 }

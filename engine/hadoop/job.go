@@ -29,6 +29,9 @@ import (
 // mostReducers keeps a slip of the finger from filling a directory with empty parts.
 const mostReducers = 1 << 20
 
+// These properties stand for the other commands' -S and -T.
+const memoryProperty, tempDirProperty = "millrace.memory", "millrace.temp.dir"
+
 // Job is a checked streaming job. It can be run once.
 type Job struct {
 	// Resources come from the millrace.* properties, and may be changed before Run.
@@ -82,13 +85,13 @@ func NewJob(args *jobconf.Args, stderr io.Writer) (*Job, error) {
 func (j *Job) planResources() (err error) {
 	j.Resources = engine.Resources{
 		Workers: int(j.props.Int("millrace.jobs", 0, 1, math.MaxInt16)),
-		TempDir: j.props.Get("millrace.temp.dir", ""),
+		TempDir: j.props.Get(tempDirProperty, ""),
 		Stderr:  j.log,
 		Meter:   new(engine.Meter),
 	}
-	if size := j.props.Get("millrace.memory", ""); size != "" {
+	if size := j.props.Get(memoryProperty, ""); size != "" {
 		if j.Resources.Memory, err = units.RAMInBytes(size); err != nil || j.Resources.Memory <= 0 {
-			return fmt.Errorf("millrace.memory is %q: want a size such as 512M or 2G", size)
+			return fmt.Errorf("%s is %q: want a size such as 512M or 2G", memoryProperty, size)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"millrace/engine"
 	"millrace/engine/hadoop/joblog"
 	"millrace/engine/hadoop/parts"
+	"millrace/engine/setting"
 )
 
 // progressInterval is how often Hadoop's client looks at a job.
@@ -58,7 +59,7 @@ func (j *Job) Run(ctx context.Context) (err error) {
 	r.announce()
 
 	stopProgress := r.showProgress()
-	err = engine.Run(ctx, r.engineJob())
+	err = nameProperties(engine.Run(ctx, r.engineJob()))
 	stopProgress()
 	if err == nil {
 		err = r.output.Commit()
@@ -80,6 +81,11 @@ func (j *Job) Run(ctx context.Context) (err error) {
 	r.log.Counters()
 	r.log.Info("Output directory: %s", r.args.Output)
 	return nil
+}
+
+// nameProperties makes the engine's advice name what a streaming job can set.
+func nameProperties(err error) error {
+	return setting.TempDir.Rename(setting.Memory.Rename(err, "-D "+memoryProperty), "-D "+tempDirProperty)
 }
 
 func (r *run) engineJob() engine.Job {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"millrace/engine/memory"
+	"millrace/engine/setting"
 )
 
 // LeastPiece is the least input worth a worker of its own.
@@ -152,7 +153,8 @@ func (c *cutter) cutMapped(m *mapping, from, to int, atEOF bool) (int, error) {
 // widen returns the size of the next attempt after size bytes held no whole line.
 func (c *cutter) widen(size int) (int, error) {
 	if size > c.Line {
-		return 0, fmt.Errorf("the line at offset %d is longer than the limit of %d bytes, which is a quarter of the memory (-S) and 1 GiB at most", c.offset, c.Line)
+		err := fmt.Errorf("the line at offset %d is longer than the limit of %d bytes", c.offset, c.Line)
+		return 0, setting.Memory.Advise(err, ", which is a quarter of the memory (%s) and 1 GiB at most")
 	}
 	return min(2*size, c.Line+1), nil
 }

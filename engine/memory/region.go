@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"millrace/engine/setting"
 )
 
 // HugePage is the size of a huge page, and the most that one touch can make resident.
@@ -18,7 +20,7 @@ const HugePage = 2 << 20
 func Map(size int) ([]byte, error) {
 	region, err := unix.Mmap(-1, 0, max(size, 1), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE)
 	if err != nil {
-		return nil, fmt.Errorf("cannot get %d bytes of memory (%w); try a smaller -S", size, err)
+		return nil, setting.Memory.Advise(fmt.Errorf("cannot get %d bytes of memory (%w)", size, err), "; try a smaller %s")
 	}
 	return region, nil
 }
@@ -39,10 +41,12 @@ func Drop(region []byte, from, to int) {
 	}
 }
 
-// Address is where b starts, for telling which region it lies in.
+// Address is where b starts, for telling which region it lies in. The number is
+// only compared, never turned back into a pointer.
 func Address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
 
-// As views mapped memory as values that hold no pointers.
+// As views mapped memory as values of T, without a copy. A region starts on a page,
+// so it is aligned. T must hold no pointers, since the collector does not look here.
 func As[T any](region []byte) []T {
 	var value T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(region))), len(region)/int(unsafe.Sizeof(value)))
