@@ -11,6 +11,8 @@ const (
 	checkRun = 0.25
 )
 
+// Three runs are the fewest whose median drops an outlier. Scaling is timed for each
+// number of workers, so it gets fewer.
 const startupRuns, scalingRuns = 3, 2
 
 // startup is the median time that a mapper takes over one line.

@@ -134,10 +134,3 @@ func WriteLines(end byte) RangeReducer {
 		return nil
 	}
 }
-
-// Render has reduce write the result of records to w, as a combiner needs to.
-func (s *Stage) Render(w io.Writer, records *Records, reduce RangeReducer) error {
-	joiner := output.NewJoiner(s.Context, w, 1, 256<<10, nil)
-	defer joiner.Close()
-	return joiner.Part(0, func(out *Sink) error { return reduce(records, out) })
-}

@@ -40,8 +40,8 @@ func kinds() map[string]kind {
 	}
 }
 
-// Kinds returns the names that Write accepts, in order.
-func Kinds() []string { return slices.Sorted(maps.Keys(kinds())) }
+// kindNames returns the names that Write accepts, in order.
+func kindNames() []string { return slices.Sorted(maps.Keys(kinds())) }
 
 // blockSize is the least that Write hands over at once, the end aside. Create makes a small file
 // of each block, and 1 GB of those still fit on one command line.
@@ -52,7 +52,7 @@ const blockSize = 32 << 10
 func Write(w io.Writer, kind string, size int64, seed uint64) error {
 	newMaker, ok := kinds()[kind]
 	if !ok {
-		return fmt.Errorf("no input of the kind %q: there are %v", kind, Kinds())
+		return fmt.Errorf("no input of the kind %q: there are %v", kind, kindNames())
 	}
 	appendLine := newMaker(rand.New(rand.NewPCG(seed, 0)))
 	var block []byte

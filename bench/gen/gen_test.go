@@ -57,7 +57,7 @@ func TestKindsAreSeededAndHaveTheirShape(t *testing.T) {
 		"human":    like(`^\d+(\.\d)?[KMGT]\t\./`),
 		"version":  like(`^[a-z]+-\d+\.\d+\.\d+(~rc\d+)?\.tar\.gz$`),
 	}
-	for _, kind := range Kinds() {
+	for _, kind := range kindNames() {
 		data := sample(t, kind, 1)
 		if data != sample(t, kind, 1) || data == sample(t, kind, 2) {
 			t.Errorf("%s does not follow its seed", kind)

@@ -16,6 +16,7 @@ type event struct {
 	status, bytes, ms int
 }
 
+// A mid-sized site: more clients and pages than a table in a core's cache can hold.
 const (
 	clients         = 500_000
 	pages           = 100_000

@@ -9,10 +9,11 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// Dictionary holds 40 MB of English, from Debian's package dict-gcide. The kind "text" goes round
+// dictionary holds 40 MB of English, from Debian's package dict-gcide. The kind "text" goes round
 // it from a seeded line; where it cannot be read, the text is of made-up words.
-const Dictionary = "/usr/share/dictd/gcide.dict.dz"
+const dictionary = "/usr/share/dictd/gcide.dict.dz"
 
+// vocabulary is how many words are made up: on the scale of a large dictionary.
 const vocabulary = 400_000
 
 func text(r *rand.Rand) lineMaker {
@@ -32,7 +33,7 @@ func text(r *rand.Rand) lineMaker {
 }
 
 func readDictionary() ([]byte, error) {
-	packed, err := os.ReadFile(Dictionary)
+	packed, err := os.ReadFile(dictionary)
 	if err != nil {
 		return nil, err
 	}

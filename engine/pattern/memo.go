@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	memoBytes    = 4 << 20
+	memoBytes    = 4 << 20 // small beside the 32 MiB that a job may use past its budget
 	memoCounters = 1 << 17 // several for each of the answers that fit; under 1 MB
 	answerBytes  = 64      // an answer's own size
 	maxMemoValue = 1 << 10 // longer values seldom repeat, and would crowd out the rest

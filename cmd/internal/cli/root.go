@@ -4,15 +4,9 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"millrace/cmd/internal/screen"
 	"millrace/engine/memory"
 )
 
@@ -55,6 +49,7 @@ func NewRoot() *cobra.Command {
 // Main runs a command line, with the program's name first, and returns the exit status.
 func Main(args []string) int {
 	root := NewRoot()
+	addHelpCommands(root)
 	root.SetArgs(args[1:])
 	ctx, signals := watchSignals(context.Background())
 	cmd := root
@@ -69,45 +64,4 @@ func Main(args []string) int {
 	}
 	signals.dieIfCaught()
 	return report(cmd, err)
-}
-
-// exitError is an error with an exit status of its own. With no err, nothing is printed.
-type exitError struct {
-	status int
-	err    error
-}
-
-func (e *exitError) Error() string { return fmt.Sprint(e.err) }
-func (e *exitError) Unwrap() error { return e.err }
-
-// usageError marks err, unless it is nil, as a wrong call.
-func usageError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &exitError{2, err}
-}
-
-func report(cmd *cobra.Command, err error) int {
-	if errors.Is(err, errStdoutClosed) {
-		return 128 + int(syscall.SIGPIPE)
-	}
-	status := 1
-	if exit, ok := errors.AsType[*exitError](err); ok {
-		if status = exit.status; exit.err == nil {
-			return status
-		}
-	}
-	// File names and children's words must not drive the terminal.
-	var message strings.Builder
-	for line := range strings.Lines(err.Error()) {
-		message.WriteString(screen.Escape(strings.TrimSuffix(line, "\n")) + "\n")
-	}
-	if bug, ok := errors.AsType[*memory.Bug](err); ok && os.Getenv("MILLRACE_DEBUG") != "" {
-		message.Write(bug.Stack)
-	} else if ok {
-		message.WriteString("  This is a bug in millrace; MILLRACE_DEBUG=1 shows where.\n")
-	}
-	cmd.PrintErr("millrace: ", message.String())
-	return status
 }

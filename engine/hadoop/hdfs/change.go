@@ -37,7 +37,7 @@ func (c *call) touch() error {
 func (c *call) chmod() error {
 	mode, err := strconv.ParseUint(c.args[0], 8, 12)
 	if err != nil {
-		return UsageError(fmt.Sprintf("fs -chmod takes an octal mode such as 755, not %q", c.args[0]))
+		return usageError(fmt.Sprintf("fs -chmod takes an octal mode such as 755, not %q", c.args[0]))
 	}
 	return c.each(c.args[1:], func(top entry) error {
 		set := func(e entry) error { return e.blame(syscall.Chmod(e.local, uint32(mode))) }

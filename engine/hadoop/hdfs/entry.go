@@ -4,13 +4,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // An entry is a file or folder, under the name the user knows it by.
@@ -69,57 +65,6 @@ func lookUp(l location) (entry, error) {
 		}
 	}
 	return e, e.blame(err)
-}
-
-// expand returns the entries that a name or glob matches: at least one, in name order.
-func expand(uri string) ([]entry, error) {
-	pattern := parse(uri)
-	literal, err := lookUp(pattern)
-	if err != nil {
-		return nil, err
-	}
-	if literal.exists() {
-		return []entry{literal}, nil
-	}
-	paths, err := pattern.glob()
-	if err != nil {
-		return nil, literal.blame(err)
-	}
-	slices.Sort(paths)
-	var matches []entry
-	for _, p := range paths {
-		match, err := lookUp(location{pattern.scheme, pattern.host, p})
-		if err != nil {
-			return nil, err
-		}
-		if match.exists() {
-			matches = append(matches, match)
-		}
-	}
-	if len(matches) == 0 {
-		return nil, literal.blame(syscall.ENOENT)
-	}
-	return matches, nil
-}
-
-// glob returns the matching paths, as they would stand in a URI of l's scheme.
-func (l location) glob() ([]string, error) {
-	pattern := l.path
-	for strings.Contains(pattern, "**") { // Hadoop's stars never cross a slash
-		pattern = strings.ReplaceAll(pattern, "**", "*")
-	}
-	if l.scheme != "hdfs" {
-		return doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors())
-	}
-	top, err := root()
-	if err != nil {
-		return nil, err
-	}
-	paths, err := doublestar.Glob(os.DirFS(top), path.Clean(pattern)[1:], doublestar.WithFailOnIOErrors())
-	for i := range paths {
-		paths[i] = "/" + paths[i]
-	}
-	return paths, err
 }
 
 // children lists a folder in name order, without links that lead nowhere.

@@ -144,7 +144,7 @@ func (c *call) count() error {
 
 func (c *call) test() error {
 	if len(c.flags) != 1 {
-		return UsageError("fs -test needs one of -e, -d, -f, -s and -z")
+		return usageError("fs -test needs one of -e, -d, -f, -s and -z")
 	}
 	matches, err := expand(c.args[0])
 	if errors.Is(err, fs.ErrNotExist) {

@@ -15,10 +15,10 @@ import (
 // stderr already, or, for -test, the exit status is the whole answer.
 var ErrFailed = errors.New("fs failed")
 
-// A UsageError is a call that no verb accepts.
-type UsageError string
+// A usageError is a call that no verb accepts.
+type usageError string
 
-func (e UsageError) Error() string { return string(e) }
+func (e usageError) Error() string { return string(e) }
 
 // A Shell runs `hadoop fs` command lines.
 type Shell struct {
@@ -120,16 +120,16 @@ func NamesCluster(args []string) bool {
 
 // Run carries out one command line, such as -ls -R hdfs:///out. As in Hadoop, a
 // failure on one operand is reported and the others are still tried. The error
-// is a UsageError, ErrFailed, or EPIPE from a closed Stdout.
+// is about a wrong call, or is ErrFailed or EPIPE from a closed Stdout.
 func (s Shell) Run(args []string) error {
 	args, _ = cutGeneric(args)
 	if len(args) == 0 {
-		return UsageError("fs needs a verb, such as -ls; `millrace fs -help` lists them")
+		return usageError("fs needs a verb, such as -ls; `millrace fs -help` lists them")
 	}
 	all := verbs()
 	i := slices.IndexFunc(all, func(v verb) bool { return slices.Contains(strings.Fields(v.names), args[0]) })
 	if i < 0 {
-		return UsageError(fmt.Sprintf("fs has no verb %q; `millrace fs -help` lists them", args[0]))
+		return usageError(fmt.Sprintf("fs has no verb %q; `millrace fs -help` lists them", args[0]))
 	}
 	c, err := all[i].parse(args)
 	if err != nil {
@@ -153,12 +153,12 @@ func (v verb) parse(args []string) (*call, error) {
 			break
 		}
 		if !slices.Contains(strings.Fields(v.flags), flag) {
-			return nil, UsageError(fmt.Sprintf("fs -%s has no option %q; usage: %s", c.verb, flag, v.synopsis()))
+			return nil, usageError(fmt.Sprintf("fs -%s has no option %q; usage: %s", c.verb, flag, v.synopsis()))
 		}
 		c.flags = append(c.flags, flag)
 	}
 	if len(c.args) < v.min || len(c.args) > v.max {
-		return nil, UsageError(fmt.Sprintf("fs -%s got the wrong number of paths; usage: %s", c.verb, v.synopsis()))
+		return nil, usageError(fmt.Sprintf("fs -%s got the wrong number of paths; usage: %s", c.verb, v.synopsis()))
 	}
 	return c, nil
 }
@@ -167,7 +167,7 @@ func (c *call) has(flag string) bool { return slices.Contains(c.flags, flag) }
 
 // report prints a failure, and returns only those that must end the call.
 func (c *call) report(err error) error {
-	if _, usage := errors.AsType[UsageError](err); usage || err == nil || errors.Is(err, syscall.EPIPE) {
+	if _, usage := errors.AsType[usageError](err); usage || err == nil || errors.Is(err, syscall.EPIPE) {
 		return err
 	}
 	c.failed = true

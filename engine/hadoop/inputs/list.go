@@ -9,9 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"millrace/engine/hadoop/hdfs"
 )
@@ -26,51 +23,11 @@ const (
 	Recurse
 )
 
-// Glob returns the absolute paths that a path, URI or pattern matches, in name
-// order. Matching nothing is an error.
-func Glob(uri string) ([]string, error) {
-	pattern, err := hdfs.Resolve(uri)
-	if err != nil {
-		return nil, err
-	}
-	var matches []string
-	_, missing := os.Stat(pattern)
-	if strings.ContainsAny(pattern, `*?[{\`) {
-		// In Hadoop's globs ** is no more than *.
-		flat := pattern
-		for strings.Contains(flat, "**") {
-			flat = strings.ReplaceAll(flat, "**", "*")
-		}
-		matches, err = doublestar.FilepathGlob(flat, doublestar.WithFailOnIOErrors())
-		if err != nil && (missing != nil || !errors.Is(err, doublestar.ErrBadPattern)) {
-			return nil, fmt.Errorf("%s: %w", uri, err)
-		}
-		if len(matches) == 0 && missing != nil {
-			return nil, fmt.Errorf("%s matches no file", uri)
-		}
-	} else if missing != nil {
-		return nil, fmt.Errorf("%s: %w", uri, errors.Unwrap(missing))
-	}
-	if len(matches) == 0 {
-		matches = []string{pattern}
-	}
-	for i := range matches {
-		if matches[i], err = filepath.Abs(matches[i]); err != nil {
-			return nil, err
-		}
-		if err := hdfs.Confine(uri, matches[i]); err != nil {
-			return nil, err
-		}
-	}
-	slices.Sort(matches)
-	return matches, nil
-}
-
 // List returns the files that the patterns name.
 func List(patterns []string, subdirectories Subdirectories) ([]File, error) {
 	l := lister{subdirectories: subdirectories}
 	for _, pattern := range patterns {
-		matches, err := Glob(pattern)
+		matches, err := hdfs.Glob(pattern)
 		if err != nil {
 			return nil, fmt.Errorf("input %w", err)
 		}

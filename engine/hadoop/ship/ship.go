@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"millrace/engine/hadoop/inputs"
+	"millrace/engine/hadoop/hdfs"
 )
 
 const mode = 0o755
@@ -33,7 +33,7 @@ func (c *Cargo) Add(entry string, unpack bool) error {
 	if _, err := os.Stat(entry); err != nil { // a file's own name may hold a #
 		uri, alias, _ = strings.Cut(entry, "#")
 	}
-	sources, err := inputs.Glob(uri)
+	sources, err := hdfs.Glob(uri)
 	if err != nil {
 		return fmt.Errorf("cannot ship %w", err)
 	}

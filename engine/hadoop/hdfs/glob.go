@@ -1,0 +1,118 @@
+package hdfs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Glob returns the absolute local paths that a job's path, URI or pattern matches,
+// in name order. A pattern that matches nothing is taken as a name, and it is an
+// error if nothing has that name either.
+func Glob(uri string) ([]string, error) {
+	literal, err := Resolve(uri)
+	if err != nil {
+		return nil, err
+	}
+	var matches []string
+	_, missing := os.Stat(literal)
+	if pattern := parse(uri); strings.ContainsAny(pattern.path, `*?[{\`) {
+		matches, err = pattern.glob()
+		if err != nil && (missing != nil || !errors.Is(err, doublestar.ErrBadPattern)) {
+			return nil, fmt.Errorf("%s: %w", uri, err)
+		}
+		if len(matches) == 0 && missing != nil {
+			return nil, fmt.Errorf("%s matches no file", uri)
+		}
+		top, err := pattern.top()
+		if err != nil {
+			return nil, err
+		}
+		for i := range matches {
+			matches[i] = top + matches[i]
+		}
+	} else if missing != nil {
+		return nil, fmt.Errorf("%s: %w", uri, errors.Unwrap(missing))
+	}
+	if len(matches) == 0 {
+		matches = []string{literal}
+	}
+	for i := range matches {
+		if matches[i], err = filepath.Abs(matches[i]); err != nil {
+			return nil, err
+		}
+		if err := Confine(uri, matches[i]); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(matches)
+	return matches, nil
+}
+
+// expand returns the entries that an operand of fs matches: at least one, in name
+// order. Unlike Glob it tries the name first, so that -rm of a file called "a*"
+// takes no other.
+func expand(uri string) ([]entry, error) {
+	pattern := parse(uri)
+	literal, err := lookUp(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if literal.exists() {
+		return []entry{literal}, nil
+	}
+	paths, err := pattern.glob()
+	if err != nil {
+		return nil, literal.blame(err)
+	}
+	slices.Sort(paths)
+	var matches []entry
+	for _, p := range paths {
+		match, err := lookUp(location{pattern.scheme, pattern.host, p})
+		if err != nil {
+			return nil, err
+		}
+		if match.exists() {
+			matches = append(matches, match)
+		}
+	}
+	if len(matches) == 0 {
+		return nil, literal.blame(syscall.ENOENT)
+	}
+	return matches, nil
+}
+
+// glob returns the matching paths, as they would stand in a URI of l's scheme.
+func (l location) glob() ([]string, error) {
+	pattern := l.path
+	for strings.Contains(pattern, "**") { // Hadoop's stars never cross a slash
+		pattern = strings.ReplaceAll(pattern, "**", "*")
+	}
+	if l.scheme != "hdfs" {
+		return doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors())
+	}
+	top, err := root()
+	if err != nil {
+		return nil, err
+	}
+	paths, err := doublestar.Glob(os.DirFS(top), path.Clean(pattern)[1:], doublestar.WithFailOnIOErrors())
+	for i := range paths {
+		paths[i] = "/" + paths[i]
+	}
+	return paths, err
+}
+
+// top returns what stands before l's path on the local disk.
+func (l location) top() (string, error) {
+	if l.scheme != "hdfs" {
+		return "", nil
+	}
+	return root()
+}
