@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"millrace/internal/testkit"
 )
 
 var (
@@ -37,7 +39,7 @@ func TestRealHadoop(t *testing.T) {
 				t.Fatalf("%q\nwrote %v, Hadoop %v", job.args(), names, slices.Sorted(maps.Keys(want)))
 			}
 			if !job.exact {
-				got, want = pooled(got), pooled(want)
+				got, want = testkit.Pooled(got), testkit.Pooled(want)
 			}
 			for name := range want {
 				if got[name] != want[name] {
@@ -46,12 +48,6 @@ func TestRealHadoop(t *testing.T) {
 			}
 		})
 	}
-}
-
-// pooled forgets which part holds a line, for jobs that leave that to the default partitioner.
-func pooled(parts map[string]string) map[string]string {
-	all := strings.Join(slices.Collect(maps.Values(parts)), "")
-	return map[string]string{"the union of the parts": strings.Join(slices.Sorted(strings.Lines(all)), "")}
 }
 
 // A randomJob stays clear of what millrace changes by design: no result depends

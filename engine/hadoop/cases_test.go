@@ -13,11 +13,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
 	"millrace/engine/hadoop/jobconf"
+	"millrace/internal/testkit"
 )
 
 // recordedCase is described in testdata/hadoop/README.md.
@@ -47,15 +47,15 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func TestRecordedCases(t *testing.T) {
 	t.Setenv("LC_ALL", "C.UTF-8")
 	topics, err := filepath.Glob("../../testdata/hadoop/*.json")
-	must(t, err)
+	testkit.Must(t, err)
 	if len(topics) == 0 {
 		t.Fatal("no recorded cases")
 	}
 	for _, topic := range topics {
 		text, err := os.ReadFile(topic)
-		must(t, err)
+		testkit.Must(t, err)
 		var cases []recordedCase
-		must(t, json.Unmarshal(text, &cases))
+		testkit.Must(t, json.Unmarshal(text, &cases))
 		for _, c := range cases {
 			t.Run(strings.TrimSuffix(filepath.Base(topic), ".json")+"/"+c.Name, c.check)
 		}
@@ -73,13 +73,13 @@ func (c recordedCase) check(t *testing.T) {
 		}
 		return
 	}
-	must(t, err)
+	testkit.Must(t, err)
 	got, want := readParts(t), map[string]string{}
 	for name, part := range c.Expect {
 		want[name] = part.Text
 	}
 	if c.Compare == "lines" && len(got) == len(want) {
-		got, want = pooled(got), pooled(want)
+		got, want = testkit.Pooled(got), testkit.Pooled(want)
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
@@ -93,24 +93,17 @@ func (c recordedCase) check(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // enter moves the test into a new directory that holds files.
 func enter(t *testing.T, files map[string]content) {
 	t.Chdir(t.TempDir())
 	for name, file := range files {
-		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(name), 0o755))
 		mode := fs.FileMode(0o644)
 		if file.Executable {
 			mode = 0o755
 		}
 		if !strings.HasSuffix(name, "/") {
-			must(t, os.WriteFile(name, []byte(file.Text), mode))
+			testkit.Must(t, os.WriteFile(name, []byte(file.Text), mode))
 		}
 	}
 }
@@ -131,7 +124,7 @@ func runJob(t *testing.T, words ...string) (log string, err error) {
 // snapshot returns the mode and bytes of everything in the current directory.
 func snapshot(t *testing.T) map[string]string {
 	files := map[string]string{}
-	must(t, filepath.Walk(".", func(path string, info fs.FileInfo, err error) error {
+	testkit.Must(t, filepath.Walk(".", func(path string, info fs.FileInfo, err error) error {
 		if err == nil {
 			data, _ := os.ReadFile(path) // a directory has none
 			files[path] = info.Mode().String() + string(data)
@@ -144,11 +137,11 @@ func snapshot(t *testing.T) map[string]string {
 // readParts returns the decompressed parts of a finished job.
 func readParts(t *testing.T) map[string]string {
 	entries, err := os.ReadDir("out")
-	must(t, err)
+	testkit.Must(t, err)
 	parts := map[string]string{}
 	for _, entry := range entries {
 		data, err := os.ReadFile(filepath.Join("out", entry.Name()))
-		must(t, err)
+		testkit.Must(t, err)
 		var r io.Reader = bytes.NewReader(data)
 		switch filepath.Ext(entry.Name()) {
 		case ".gz":
@@ -158,9 +151,9 @@ func readParts(t *testing.T) map[string]string {
 		case ".bz2":
 			r = bzip2.NewReader(r)
 		}
-		must(t, err)
+		testkit.Must(t, err)
 		data, err = io.ReadAll(r)
-		must(t, err)
+		testkit.Must(t, err)
 		parts[entry.Name()] = string(data)
 	}
 	if _, ok := parts["_SUCCESS"]; !ok {
@@ -168,16 +161,6 @@ func readParts(t *testing.T) map[string]string {
 	}
 	delete(parts, "_SUCCESS")
 	return parts
-}
-
-// pooled puts the sorted lines of all parts into one.
-func pooled(parts map[string]string) map[string]string {
-	var lines []string
-	for _, part := range parts {
-		lines = slices.AppendSeq(lines, strings.Lines(part))
-	}
-	slices.Sort(lines)
-	return map[string]string{"all": strings.Join(lines, "")}
 }
 
 func hasCounter(log, group, name string, n int64) bool {

@@ -9,6 +9,7 @@ import (
 
 	"millrace/engine/hadoop/jobconf"
 	"millrace/engine/hadoop/pairs"
+	"millrace/internal/testkit"
 )
 
 func numbered(format string, n int) string {
@@ -68,7 +69,7 @@ func TestRules(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			enter(t, map[string]content{"in": {Text: c.input}})
 			_, err := runJob(t, append([]string{"-input", "in", "-output", "out"}, c.args...)...)
-			must(t, err)
+			testkit.Must(t, err)
 			parts := readParts(t)
 			var got []string
 			for _, name := range slices.Sorted(maps.Keys(parts)) {
@@ -84,13 +85,13 @@ func TestRules(t *testing.T) {
 func TestPartitionsPastOneByte(t *testing.T) {
 	enter(t, map[string]content{"in": {Text: numbered("%d\n", 3000)}})
 	_, err := runJob(t, "-input", "in", "-output", "out", "-mapper", "cat", "-partitioner", "HashPartitioner", "-numReduceTasks", "300")
-	must(t, err)
+	testkit.Must(t, err)
 	parts := readParts(t)
 	// "7" hashes to 31 + 55, and "42" to 31*(31 + 52) + 50 = 2623.
 	if len(parts) != 300 || !strings.Contains("\n"+parts["part-00086"], "\n7\t") || !strings.Contains("\n"+parts["part-00223"], "\n42\t") {
 		t.Errorf("%d parts, with %q and %q", len(parts), parts["part-00086"], parts["part-00223"])
 	}
-	if n := strings.Count(pooled(parts)["all"], "\n"); n != 3000 {
+	if n := strings.Count(testkit.Pooled(parts)["all"], "\n"); n != 3000 {
 		t.Errorf("%d lines, want 3000", n)
 	}
 }
@@ -100,9 +101,9 @@ func TestCompressedPartsCanBeRead(t *testing.T) {
 		enter(t, map[string]content{"in": {Text: "a\t1\n"}})
 		_, err := runJob(t, "-input", "in", "-output", "packed", "-mapper", "cat", "-numReduceTasks", "2",
 			"-D", "mapred.output.compress=true", "-D", "mapred.output.compression.codec="+codec)
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = runJob(t, "-input", "packed/part-*.*", "-output", "out", "-mapper", "cat")
-		must(t, err)
+		testkit.Must(t, err)
 		if got := readParts(t)["part-00000"]; got != "a\t1\n" {
 			t.Errorf("%s: got %q", codec, got)
 		}
@@ -122,7 +123,7 @@ func TestNamesCluster(t *testing.T) {
 		"-archives a.zip,hdfs://name/b.zip#b": true,
 	} {
 		args, err := jobconf.Parse(strings.Fields("-input in -output hdfs:///out " + line))
-		must(t, err)
+		testkit.Must(t, err)
 		if got := NamesCluster(args); got != want {
 			t.Errorf("%s: got %v", line, got)
 		}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"millrace/internal/testkit"
 )
 
 type row struct {
@@ -106,7 +108,7 @@ func TestJobsMatchTheModel(t *testing.T) {
 				"-D", "fs.local.block.size=" + pick("50000", "33554432"),
 			}, s.args...)
 			log, err := runJob(t, args...)
-			must(t, err)
+			testkit.Must(t, err)
 			if !hasCounter(log, "Map-Reduce Framework", "Map input records", int64(len(rows))) {
 				t.Errorf("%q: want %d input records in\n%s", args, len(rows), log)
 			}

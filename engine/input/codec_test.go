@@ -13,6 +13,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+
+	"millrace/internal/testkit"
 )
 
 // magicSizes are how much of a file it takes to know its codec.
@@ -33,10 +35,10 @@ func pack(t testing.TB, codec Codec, data []byte) []byte {
 	default:
 		w, err = xz.WriterConfig{DictCap: 1 << 16, BlockSize: 300}.NewWriter(&packed)
 	}
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = w.Write(data)
-	must(t, err)
-	must(t, w.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, w.Close())
 	return packed.Bytes()
 }
 
@@ -44,12 +46,12 @@ func pack(t testing.TB, codec Codec, data []byte) []byte {
 func unpacker(t *testing.T) func(packed []byte) ([]byte, error) {
 	f, limits := newFile(t, nil), newLimits(t, 4096, 4096, 1<<20)
 	file, err := os.OpenFile(f.Path, os.O_WRONLY, 0)
-	must(t, err)
-	t.Cleanup(func() { must(t, file.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, file.Close()) })
 	return func(packed []byte) ([]byte, error) {
 		_, err := file.WriteAt(packed, 0)
-		must(t, err)
-		must(t, file.Truncate(int64(len(packed))))
+		testkit.Must(t, err)
+		testkit.Must(t, file.Truncate(int64(len(packed))))
 		pieces, err := readAll(t, []File{f}, Options{}, limits, 1)
 		if err != nil && (!strings.HasPrefix(err.Error(), f.Path+": the ") || strings.Contains(err.Error(), "internal")) {
 			t.Errorf("the error %q does not name the file and the cause", err)

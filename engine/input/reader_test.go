@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"testing"
 
+	"millrace/internal/testkit"
 	"millrace/spill"
 )
 
@@ -26,24 +27,17 @@ func newLimits(t testing.TB, piece, shared, line int) *Limits {
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newFile(t testing.TB, data []byte) File {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "input")
-	must(t, os.WriteFile(path, data, 0o600))
+	testkit.Must(t, os.WriteFile(path, data, 0o600))
 	return File{Path: path}
 }
 
 func newFIFO(t *testing.T, data []byte) File {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "fifo")
-	must(t, syscall.Mkfifo(path, 0o600))
+	testkit.Must(t, syscall.Mkfifo(path, 0o600))
 	go func() { _ = os.WriteFile(path, data, 0o600) }() // a reader that fails stops early
 	return File{Path: path}
 }
@@ -202,7 +196,7 @@ func TestSplitKeepsEveryLineInOrder(t *testing.T) {
 		lists := Split(files, n, header)
 		for _, list := range lists {
 			pieces, err := readAll(t, list, Options{SkipLines: header}, newLimits(t, 4096, 8192, 100_000), 1)
-			must(t, err)
+			testkit.Must(t, err)
 			got = append(got, join(pieces)...)
 		}
 		if len(lists) > n || !bytes.Equal(got, want) {
@@ -289,7 +283,7 @@ func TestFileThatChangesWhileRead(t *testing.T) {
 				change := sync.OnceValue(func() error { return c.change(f.Path) })
 				var got []byte
 				err := r.Each(func(p *Piece) error {
-					must(t, change())
+					testkit.Must(t, change())
 					got = append(got, p.Data...)
 					return nil
 				})
@@ -310,13 +304,13 @@ func TestKeptFileThatShrinksLaterFails(t *testing.T) {
 	for _, rotated := range []bool{false, true} {
 		f := newFile(t, data)
 		r := NewReader(t.Context(), []File{f}, Options{}, newLimits(t, 4096, 4096, 1<<20))
-		must(t, r.Each(func(p *Piece) error { p.Keep(); return nil }))
+		testkit.Must(t, r.Each(func(p *Piece) error { p.Keep(); return nil }))
 		path := f.Path
 		if rotated {
 			path += ".1"
-			must(t, os.Rename(f.Path, path))
+			testkit.Must(t, os.Rename(f.Path, path))
 		}
-		must(t, os.Truncate(path, int64(len(data)-7)))
+		testkit.Must(t, os.Truncate(path, int64(len(data)-7)))
 		if err := r.Close(); !errors.Is(err, errChanged) {
 			t.Errorf("renamed first: %v; error %v", rotated, err)
 		}

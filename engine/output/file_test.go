@@ -13,22 +13,17 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"millrace/internal/testkit"
+)
 
 func start(t *testing.T, path, text string) *File {
 	t.Helper()
 	f, err := Create(path)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(f.Abort)
 	_, err = io.WriteString(f, text)
-	must(t, err)
+	testkit.Must(t, err)
 	return f
 }
 
@@ -51,13 +46,13 @@ func TestFileAppearsOnlyOnCommit(t *testing.T) {
 	start(t, "out", "given up").Abort()
 	wantNames(t)
 
-	must(t, os.WriteFile("out", []byte("old"), 0o600))
-	must(t, os.Chmod("out", 0o751))
+	testkit.Must(t, os.WriteFile("out", []byte("old"), 0o600))
+	testkit.Must(t, os.Chmod("out", 0o751))
 	first, second := start(t, "out", "first"), start(t, "out", "second")
 	wantText(t, "out", "old")
-	must(t, second.Commit())
+	testkit.Must(t, second.Commit())
 	wantText(t, "out", "second")
-	must(t, first.Commit())
+	testkit.Must(t, first.Commit())
 	wantText(t, "out", "first")
 	wantNames(t, "out")
 	if info, err := os.Stat("out"); err != nil || info.Mode() != 0o751 {
@@ -67,9 +62,9 @@ func TestFileAppearsOnlyOnCommit(t *testing.T) {
 
 func TestLinksAreWrittenThrough(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, errors.Join(os.Mkdir("dir", 0o700), os.Symlink("../target", "dir/link"), os.Symlink("dir/link", "out")))
+	testkit.Must(t, errors.Join(os.Mkdir("dir", 0o700), os.Symlink("../target", "dir/link"), os.Symlink("dir/link", "out")))
 	for _, text := range []string{"made", "replaced"} {
-		must(t, start(t, "out", text).Commit())
+		testkit.Must(t, start(t, "out", text).Commit())
 		wantText(t, "target", text)
 	}
 	wantNames(t, "dir", "out", "target")
@@ -77,36 +72,36 @@ func TestLinksAreWrittenThrough(t *testing.T) {
 
 func TestFIFOIsNotReplaced(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, syscall.Mkfifo("fifo", 0o600))
+	testkit.Must(t, syscall.Mkfifo("fifo", 0o600))
 	reader, err := os.OpenFile("fifo", os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	must(t, err)
-	must(t, start(t, "fifo", "text").Commit())
+	testkit.Must(t, err)
+	testkit.Must(t, start(t, "fifo", "text").Commit())
 	if got, err := io.ReadAll(reader); err != nil || string(got) != "text" {
 		t.Fatalf("read %q, error %v", got, err)
 	}
-	must(t, reader.Close())
+	testkit.Must(t, reader.Close())
 }
 
 func TestImpossiblePathsFailAtOnce(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, errors.Join(os.WriteFile("file", nil, 0o600), os.Symlink("loop", "loop")))
+	testkit.Must(t, errors.Join(os.WriteFile("file", nil, 0o600), os.Symlink("loop", "loop")))
 	for _, path := range []string{".", "new/", "missing/out", "file/out", "loop", strings.Repeat("n", 300)} {
 		if _, err := Create(path); err == nil || !strings.HasPrefix(err.Error(), "cannot write "+path+": ") {
 			t.Errorf("%s gave the error %v", path, err)
 		}
 	}
 	longest := strings.Repeat("n", 255)
-	must(t, start(t, longest, "text").Commit())
+	testkit.Must(t, start(t, longest, "text").Commit())
 	wantNames(t, "file", "loop", longest)
 }
 
 func TestNextRunClearsWhatAKilledOneStaged(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, errors.Join(os.WriteFile(".file.millrace-0", []byte("half"), 0o600), os.MkdirAll(".dir.millrace-0/1/output", 0o700)))
-	must(t, start(t, "file", "whole").Commit())
+	testkit.Must(t, errors.Join(os.WriteFile(".file.millrace-0", []byte("half"), 0o600), os.MkdirAll(".dir.millrace-0/1/output", 0o700)))
+	testkit.Must(t, start(t, "file", "whole").Commit())
 	d, err := StageDir("dir")
-	must(t, err)
-	must(t, d.Commit())
+	testkit.Must(t, err)
+	testkit.Must(t, d.Commit())
 	wantNames(t, "dir", "file")
 }
 
@@ -115,12 +110,12 @@ func TestFirstDirToCommitWins(t *testing.T) {
 	var dirs []*Dir
 	for _, text := range []string{"aborted", "late", "early"} {
 		d, err := StageDir("out/")
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(d.Path, "part"), []byte(text), 0o600))
+		testkit.Must(t, err)
+		testkit.Must(t, os.WriteFile(filepath.Join(d.Path, "part"), []byte(text), 0o600))
 		dirs = append(dirs, d)
 	}
 	dirs[0].Abort()
-	must(t, dirs[2].Commit())
+	testkit.Must(t, dirs[2].Commit())
 	_, again := StageDir("out")
 	for _, err := range []error{dirs[1].Commit(), again} {
 		if err == nil || !strings.Contains(err.Error(), "already exists") {
@@ -145,11 +140,11 @@ func TestCompressRoundTrip(t *testing.T) {
 			w := Compress(&packed, name, 1+i%3)
 			for chunk := range slices.Chunk(want, 700_001) {
 				_, err := w.Write(chunk)
-				must(t, err)
+				testkit.Must(t, err)
 			}
-			must(t, w.Close())
+			testkit.Must(t, w.Close())
 			r, err := open(&packed)
-			must(t, err)
+			testkit.Must(t, err)
 			if got, err := io.ReadAll(r); err != nil || !bytes.Equal(got, want) {
 				t.Errorf("%s: %d bytes came back as %d, error %v", name, size, len(got), err)
 			}

@@ -8,22 +8,17 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"millrace/internal/testkit"
+)
 
 func tarOf(t *testing.T, entries ...tar.Header) []byte {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	for _, entry := range entries {
-		must(t, w.WriteHeader(&entry))
+		testkit.Must(t, w.WriteHeader(&entry))
 	}
-	must(t, w.Close())
+	testkit.Must(t, w.Close())
 	return archive.Bytes()
 }
 
@@ -31,26 +26,26 @@ func zipOf(t *testing.T, name string) []byte {
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
 	_, err := w.Create(name)
-	must(t, err)
-	must(t, w.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, w.Close())
 	return archive.Bytes()
 }
 
 func deliver(t *testing.T, home, name string, archive []byte) error {
 	path := filepath.Join(home, name)
-	must(t, os.WriteFile(path, archive, 0o644))
+	testkit.Must(t, os.WriteFile(path, archive, 0o644))
 	var cargo Cargo
-	must(t, cargo.Add(path+"#box", true))
+	testkit.Must(t, cargo.Add(path+"#box", true))
 	work := filepath.Join(home, "work")
-	must(t, os.RemoveAll(work))
-	must(t, os.Mkdir(work, 0o755))
+	testkit.Must(t, os.RemoveAll(work))
+	testkit.Must(t, os.Mkdir(work, 0o755))
 	return cargo.Deliver(work)
 }
 
 func TestArchivesCannotEscape(t *testing.T) {
 	home := t.TempDir()
 	precious := filepath.Join(home, "precious")
-	must(t, os.WriteFile(precious, []byte("keep"), 0o644))
+	testkit.Must(t, os.WriteFile(precious, []byte("keep"), 0o644))
 	link := func(kind byte, target string) tar.Header {
 		return tar.Header{Typeflag: kind, Name: "link", Linkname: target}
 	}
@@ -74,13 +69,13 @@ func TestArchivesCannotEscape(t *testing.T) {
 
 func TestLinksInArchivesSurvive(t *testing.T) {
 	home := t.TempDir()
-	must(t, deliver(t, home, "env.tar", tarOf(t,
+	testkit.Must(t, deliver(t, home, "env.tar", tarOf(t,
 		tar.Header{Typeflag: tar.TypeDir, Name: "./"},
 		tar.Header{Name: "./lib/a"},
 		tar.Header{Typeflag: tar.TypeLink, Name: "./lib/b", Linkname: "./lib/a"},
 		tar.Header{Typeflag: tar.TypeSymlink, Name: "./bin/sh", Linkname: "/bin/sh"})))
 	for _, name := range []string{"lib/b", "bin/sh"} {
 		_, err := os.Stat(filepath.Join(home, "work/box", name))
-		must(t, err)
+		testkit.Must(t, err)
 	}
 }
