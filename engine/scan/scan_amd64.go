@@ -3,6 +3,8 @@ package scan
 import "golang.org/x/sys/cpu"
 
 // vectorized is read by the kernels, which jump to their portable twins without it.
+//
+//nolint:unused // the linter does not read assembly
 var vectorized = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 //go:noescape
