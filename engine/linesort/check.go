@@ -10,6 +10,7 @@ import (
 
 	"millrace/engine"
 	"millrace/engine/input"
+	"millrace/engine/memory"
 	"millrace/engine/scan"
 )
 
@@ -35,7 +36,9 @@ func (o *Order) Check(file input.File) engine.Job {
 		errEnough := errors.New("a disorder was found")
 		err := s.Share(r, func(*engine.Emitter) error {
 			err := r.Each(func(p *input.Piece) error {
-				if checked.add(o.checkPiece(p)) {
+				part := o.checkPiece(p)
+				memory.Collect(len(p.Data)) // the keys of a long line
+				if checked.add(part) {
 					return errEnough
 				}
 				return nil
@@ -115,6 +118,9 @@ func (c *stretches) add(s stretch) bool {
 	c.disordered = c.disordered || s.disordered
 	c.join(i)
 	c.join(i - 1)
+	if c.list[0].from == 0 {
+		c.list[0].first = nil // nothing can come before it
+	}
 	return c.disordered
 }
 
@@ -124,6 +130,7 @@ func (c *stretches) join(i int) {
 		return
 	}
 	o, a, b := c.order, &c.list[i], &c.list[i+1]
+	defer memory.Collect(max(len(a.last), len(b.first)))
 	switch a.to = b.to; {
 	case a.disordered:
 	case o.outOfOrder(o.keyed(a.last), o.keyed(b.first)):

@@ -7,6 +7,7 @@ import (
 
 	"millrace/engine"
 	"millrace/engine/input"
+	"millrace/engine/memory"
 	"millrace/engine/scan"
 	"millrace/sortx"
 )
@@ -68,6 +69,8 @@ func skipCount(record []byte) []byte { return record[1+record[0]:] }
 func (o *Order) write(records *engine.Records, out *engine.Sink) error {
 	var seen repeats
 	var decoded []byte
+	defer memory.Release(&decoded)
+	defer memory.Release(&seen.last)
 	for records.Next() {
 		rank, times := records.Bytes, records.Words[0]
 		keys := o.keysLen(rank)
@@ -81,6 +84,7 @@ func (o *Order) write(records *engine.Records, out *engine.Sink) error {
 			}
 		}
 		if o.reversed && !o.keysOnly {
+			memory.Release(&decoded)
 			decoded = sortx.DecodeText(decoded[:0], line, true)
 			line = decoded
 		}
@@ -101,6 +105,7 @@ func (r *repeats) again(rank []byte) bool {
 	if r.started && bytes.Equal(r.last, rank) {
 		return true
 	}
+	memory.Release(&r.last)
 	r.last, r.started = append(r.last[:0], rank...), true
 	return false
 }
