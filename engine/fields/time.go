@@ -117,12 +117,13 @@ func (r *timeReader) rfc3339() Time {
 	return t
 }
 
-// epoch tells the unit by the count of digits. The counts that would fall after
-// the year 2286 are refused, so 20240131120000 is not misread.
+// epoch tells the unit by the count of digits. The counts that would fall before
+// March 1973 or after 2286 are refused, so that 20240131, 20240131120000, a status
+// and a spreadsheet's 46082.5 are not misread.
 func (r *timeReader) epoch(digits int) Time {
 	var decimals int
 	switch {
-	case digits <= 10:
+	case digits == 9, digits == 10:
 	case digits == 12, digits == 13:
 		decimals = 3
 	case digits == 16, digits == 19:

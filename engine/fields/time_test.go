@@ -25,6 +25,9 @@ func TestBuckets(t *testing.T) {
 		"2024-01-31T24:00:00Z":        "",
 		"2024-01-31 10:00:00 PM":      "",
 		"2024-01-31 10:00:00 CET":     "",
+		"46082.5":                     "",
+		"20240131":                    "",
+		"999999999":                   "2001-09-09T01:00:00Z",
 		"01/02/2024":                  "",
 		"20240131120000":              "",
 		"2024-01-31T10:00:00+01:00:0": "",
@@ -56,13 +59,13 @@ func FuzzTime(f *testing.F) {
 		}
 		at := time.Unix(int64(seconds), int64(nanos%1e9)).In(time.FixedZone("", int(quarters%56)*900))
 		cases := map[string]Time{
-			at.Format(time.RFC3339Nano):                        {at.Unix(), int32(at.Nanosecond()), true, true},
-			at.Format("02/Jan/2006:15:04:05 -0700"):            {at.Unix(), 0, true, true},
-			at.UTC().Format(time.DateTime):                     {at.Unix(), 0, false, true},
-			at.UTC().Format(time.Stamp):                        {at.UTC().AddDate(leapYear-at.UTC().Year(), 0, 0).Unix(), 0, false, false},
-			fmt.Sprintf("%d.%09d", at.Unix(), at.Nanosecond()): {at.Unix(), int32(at.Nanosecond()), true, true},
-			fmt.Sprintf("%013d", at.UnixMilli()):               {at.Unix(), int32(at.Nanosecond() / 1e6 * 1e6), true, true},
-			fmt.Sprintf("%019d", at.UnixNano()):                {at.Unix(), int32(at.Nanosecond()), true, true},
+			at.Format(time.RFC3339Nano):                           {at.Unix(), int32(at.Nanosecond()), true, true},
+			at.Format("02/Jan/2006:15:04:05 -0700"):               {at.Unix(), 0, true, true},
+			at.UTC().Format(time.DateTime):                        {at.Unix(), 0, false, true},
+			at.UTC().Format(time.Stamp):                           {at.UTC().AddDate(leapYear-at.UTC().Year(), 0, 0).Unix(), 0, false, false},
+			fmt.Sprintf("%010d.%09d", at.Unix(), at.Nanosecond()): {at.Unix(), int32(at.Nanosecond()), true, true},
+			fmt.Sprintf("%013d", at.UnixMilli()):                  {at.Unix(), int32(at.Nanosecond() / 1e6 * 1e6), true, true},
+			fmt.Sprintf("%019d", at.UnixNano()):                   {at.Unix(), int32(at.Nanosecond()), true, true},
 		}
 		for stamp, want := range cases {
 			if got, ok := ParseTime([]byte(stamp)); !ok || got != want {
