@@ -185,10 +185,14 @@ func (m *measurer) read(slots [][]byte) error {
 	return nil
 }
 
-// emit makes the records of the line that was read.
+// emit makes the records of the line that was read, whose key stands in out's Buffer.
 func (m *measurer) emit(key []byte, slots [][]byte, out *engine.Emitter) {
-	start := func(kind byte) []byte { return append(append(out.Buffer(), key...), kind) }
-	out.EmitWords(append(start(totalsRecord), m.scales...), m.words...)
+	// Each record takes the key from the one before, which it may overwrite.
+	start := func(kind byte) []byte {
+		key = append(out.Buffer(), key...)
+		return append(key, kind)
+	}
+	out.EmitWords(append(append(key, totalsRecord), m.scales...), m.words...)
 	for i := range m.measures {
 		measure := &m.measures[i]
 		if m.scales[i] == largeNumber {

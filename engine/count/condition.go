@@ -69,8 +69,6 @@ func (q *Query) parseCondition(expr string) (c condition, err error) {
 			if quoted && c.isNumber {
 				c.isNumber, c.isTime = false, false
 			}
-			// 1970's first years are likelier to be a status or a size.
-			c.isTime = c.isTime && (!c.isNumber || c.time.Seconds >= 1e8)
 		}
 		c.slot, err = q.slot(strings.TrimSpace(expr[:at]), c.isTime)
 		return c, err

@@ -10,11 +10,13 @@ package count
 
 import (
 	"errors"
+	"io"
 	"sync"
 
 	"millrace/engine"
 	"millrace/engine/fields"
 	"millrace/engine/input"
+	"millrace/sortx"
 )
 
 // Job returns the job that answers the query about files. The caller adds its
@@ -80,8 +82,22 @@ func (q *Query) reduce(s *engine.ReduceStage) error {
 			return err
 		}
 	}
+	if len(q.keys) == 0 && q.options.MinCount == 0 {
+		if empty, err := s.Empty(); err != nil {
+			return err
+		} else if empty {
+			return q.printEmptyTotal(s.Output)
+		}
+	}
 	if q.top > 0 {
 		return q.reduceToTop(s)
 	}
 	return s.Reduce(s.Output, func() engine.RangeReducer { return q.newReducer(q.newPrinter().print) })
+}
+
+// printEmptyTotal prints the one row of a query with no key, when no line was counted.
+func (q *Query) printEmptyTotal(w io.Writer) error {
+	nothing := q.newTally()
+	_, err := w.Write(q.newPrinter().appendRow(nil, &row{key: sortx.AppendText(nil, nil), values: nothing.finish(nil)}))
+	return err
 }

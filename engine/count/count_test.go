@@ -228,3 +228,16 @@ func BenchmarkCount(b *testing.B) {
 		})
 	}
 }
+
+func TestTotalOfNothingIsOneRow(t *testing.T) {
+	totals := []string{"sum:1,distinct:1"}
+	for want, options := range map[string]Options{
+		"      0 - 0\n":                  {Aggregates: totals, Top: 1},
+		"count,sum:1,distinct:1\n0,,0\n": {Aggregates: totals, Output: "csv"},
+		"":                               {Aggregates: totals, MinCount: 1},
+	} {
+		if got, _, err := run(t, options, settings[0], writeFiles(t, "")); got != want || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+}

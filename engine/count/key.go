@@ -73,7 +73,6 @@ type keyMaker struct {
 	foldCase  bool
 	verbatim  bool // the text is one field as it stands
 
-	text    []byte
 	lengths []byte
 	steps   [2][]byte // a field between one rewrite and the next
 }
@@ -127,12 +126,12 @@ func (k *keyMaker) appendEncoded(dst []byte, slots [][]byte) ([]byte, error) {
 	if k.verbatim && slots[k.keys[0].slot] != nil {
 		return sortx.AppendText(dst, slots[k.keys[0].slot]), nil
 	}
-	text, err := k.appendText(k.text, slots)
+	start := len(dst)
+	dst, err := k.appendText(dst, slots)
 	if err != nil {
 		return nil, err
 	}
-	k.text = fields.Reuse(text)
-	return append(sortx.AppendText(dst, text), k.lengths...), nil
+	return append(sortx.AppendText(dst[:start], dst[start:]), k.lengths...), nil
 }
 
 // encodedKeySize returns the size of the key that starts a record.

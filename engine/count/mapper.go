@@ -27,7 +27,6 @@ type mapper struct {
 	conditions []condition
 	keyMaker   keyMaker
 	measurer   measurer
-	key        []byte
 
 	// bareSlot, unless it is negative, holds the whole record as it stands.
 	bareSlot int
@@ -237,9 +236,9 @@ func (m *mapper) emit() error {
 		return nil
 	}
 	if len(m.columns) > 0 {
-		key, err := m.keyMaker.appendEncoded(m.key, m.slots)
+		key, err := m.keyMaker.appendEncoded(m.out.Buffer(), m.slots)
 		if err == nil {
-			m.key, err = fields.Reuse(key), m.measurer.read(m.slots)
+			err = m.measurer.read(m.slots)
 		}
 		if err == nil {
 			m.measurer.emit(key, m.slots, m.out)

@@ -199,6 +199,9 @@ func (q question) answer(events []event) (output string, unusable int64) {
 		groups[id].values = append(groups[id].values, e.values[2])
 	}
 
+	if len(q.keys) == 0 && len(groups) == 0 {
+		groups[""] = &modelRow{}
+	}
 	rows := slices.Collect(maps.Values(groups))
 	rows = slices.DeleteFunc(rows, func(r *modelRow) bool { return int64(len(r.values)) < q.MinCount })
 	for _, r := range rows {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"millrace/engine"
+	"millrace/engine/memory"
 	"millrace/spill"
 )
 
@@ -97,6 +98,7 @@ func (o *overflow) emitAll(_ int, out *engine.Emitter) error {
 			out.Emit(ranked)
 			if err = o.stage.Context.Err(); err == nil && length > 64<<10 {
 				err = out.Flush() // a batch of long rows would not fit
+				memory.Collect(int(length))
 			}
 		}
 	}

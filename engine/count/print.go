@@ -15,6 +15,7 @@ import (
 type printer struct {
 	appendRow func(dst []byte, r *row) []byte
 
+	format     string
 	bare       bool
 	multiline  bool // a key may hold a line break
 	escape     func(dst, text []byte) []byte
@@ -28,7 +29,7 @@ type printer struct {
 }
 
 func (q *Query) newPrinter() *printer {
-	p := &printer{bare: q.bareKeys(), escape: q.options.Escape, parts: make([][]byte, len(q.keys))}
+	p := &printer{format: q.options.Output, bare: q.bareKeys(), escape: q.options.Escape, parts: make([][]byte, len(q.keys))}
 	p.multiline = len(q.rewrites) > 0 || q.table != nil || q.options.Format == "json" || q.options.Format == "logfmt"
 	for _, key := range q.keys {
 		p.names = append(p.names, key.name)
@@ -70,11 +71,14 @@ func (p *printer) header() (line []byte) {
 func (p *printer) keyParts(key []byte) [][]byte {
 	if p.bare {
 		p.parts[0] = key
-	} else {
-		text := sortx.DecodeText(p.text, key, false)
-		p.text = fields.Reuse(text)
-		splitKey(p.parts, key, text)
+		return p.parts
 	}
+	text, plain := sortx.PlainText(key[:sortx.KeyLen(key, false)])
+	if !plain {
+		text = sortx.DecodeText(p.text, key, false)
+		p.text = fields.Reuse(text)
+	}
+	splitKey(p.parts, key, text)
 	return p.parts
 }
 
@@ -99,10 +103,18 @@ func (p *printer) appendUniqRow(dst []byte, r *row) []byte {
 	default:
 		return append(dst[:start-1], '\n')
 	}
-	if p.multiline && bytes.IndexByte(dst[start:], '\n') >= 0 { // it could forge a row
-		dst = append(dst[:start], bytes.ReplaceAll(dst[start:], []byte("\n"), []byte(`\n`))...)
+	if p.multiline {
+		dst = oneLine(dst, start)
 	}
 	return append(p.forScreen(dst, start), '\n')
+}
+
+// oneLine escapes the line breaks appended since start, which could forge a row.
+func oneLine(dst []byte, start int) []byte {
+	if bytes.IndexByte(dst[start:], '\n') < 0 {
+		return dst
+	}
+	return append(dst[:start], bytes.ReplaceAll(dst[start:], []byte("\n"), []byte(`\n`))...)
 }
 
 // appendCount is fmt's "%7d ", many times faster.
@@ -110,7 +122,7 @@ func appendCount(dst []byte, count int64) []byte {
 	if count >= 1e7 {
 		return append(strconv.AppendInt(dst, count, 10), ' ')
 	}
-	dst = append(dst, "        "...)
+	dst = append(dst, "      0 "...)
 	for at := len(dst) - 2; count > 0; at, count = at-1, count/10 {
 		dst[at] = '0' + byte(count%10)
 	}
@@ -122,7 +134,11 @@ func (p *printer) appendTableRow(dst []byte, r *row) []byte {
 	for _, part := range p.keyParts(r.key) {
 		dst = append(p.appendCell(dst, part), p.separator)
 	}
-	dst = strconv.AppendInt(p.forScreen(dst, start), r.count, 10)
+	return p.appendTableNumbers(p.forScreen(dst, start), r)
+}
+
+func (p *printer) appendTableNumbers(dst []byte, r *row) []byte {
+	dst = strconv.AppendInt(dst, r.count, 10)
 	for rest := r.values; len(rest) > 0; {
 		var value []byte
 		dst = append(dst, p.separator)
@@ -152,23 +168,33 @@ func appendTSVCell(dst, text []byte) []byte {
 }
 
 func appendCSVCell(dst, text []byte) []byte {
+	dst, quoted := openCSVCell(dst, text)
+	if !quoted {
+		return append(dst, text...)
+	}
+	return append(appendCSVText(dst, text), '"')
+}
+
+// openCSVCell appends what goes before a cell's text.
+func openCSVCell(dst, text []byte) (_ []byte, quoted bool) {
 	// In some countries a spreadsheet splits at semicolons, and a formula could start after one.
-	quoted := bytes.ContainsAny(text, ",;\"\t\r\n")
+	quoted = bytes.ContainsAny(text, ",;\"\t\r\n")
 	if quoted {
 		dst = append(dst, '"')
 	}
 	if startsFormula(text) {
 		dst = append(dst, '\'')
 	}
-	if !quoted {
-		return append(dst, text...)
-	}
+	return dst, quoted
+}
+
+func appendCSVText(dst, text []byte) []byte {
 	for _, c := range text {
 		if dst = append(dst, c); c == '"' {
 			dst = append(dst, c)
 		}
 	}
-	return append(dst, '"')
+	return dst
 }
 
 // startsFormula reports whether a spreadsheet might run text. A negative number
@@ -193,6 +219,10 @@ func (p *printer) appendJSONRow(dst []byte, r *row) []byte {
 	for i, part := range p.keyParts(r.key) {
 		dst = append(appendJSONString(append(dst, p.members[i]...), part), ',')
 	}
+	return append(p.forScreen(p.appendJSONNumbers(dst, r), start), "}\n"...)
+}
+
+func (p *printer) appendJSONNumbers(dst []byte, r *row) []byte {
 	dst = strconv.AppendInt(append(dst, p.members[len(p.parts)]...), r.count, 10)
 	rest := r.values
 	for _, member := range p.members[len(p.parts)+1:] {
@@ -202,14 +232,17 @@ func (p *printer) appendJSONRow(dst []byte, r *row) []byte {
 		}
 		dst = append(append(append(dst, ','), member...), value...)
 	}
-	return append(p.forScreen(dst, start), "}\n"...)
+	return dst
 }
 
-// appendJSONString allocates nothing, where encoding/json would for each key.
-// As there, bytes that are not UTF-8 become U+FFFD.
 func appendJSONString(dst, text []byte) []byte {
+	return append(appendJSONText(append(dst, '"'), text), '"')
+}
+
+// appendJSONText allocates nothing, where encoding/json would for each key.
+// As there, bytes that are not UTF-8 become U+FFFD.
+func appendJSONText(dst, text []byte) []byte {
 	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		switch text = text[size:]; {
@@ -221,5 +254,5 @@ func appendJSONString(dst, text []byte) []byte {
 			dst = utf8.AppendRune(dst, r)
 		}
 	}
-	return append(dst, '"')
+	return dst
 }

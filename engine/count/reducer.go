@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"millrace/engine"
-	"millrace/engine/fields"
+	"millrace/engine/memory"
 )
 
 // A reducer turns one worker's ranges of sorted records into rows.
@@ -31,7 +31,11 @@ func (r *reducer) reduce(records *engine.Records, out *engine.Sink) error {
 				return err
 			}
 		}
-		r.row.key = fields.Reuse(r.row.key)
+		if len(r.row.key) > longKey {
+			memory.Release(&r.row.key)
+			r.row.key = nil
+		}
+		r.row.key = r.row.key[:0]
 	}
 	return nil
 }
@@ -62,5 +66,8 @@ func (r *reducer) aggregateKey(records *engine.Records) (more bool) {
 
 // print writes a row to a Sink.
 func (p *printer) print(r *row, out *engine.Sink) error {
+	if len(r.key) > longKey {
+		return p.writeLong(out, r)
+	}
 	return out.Commit(p.appendRow(out.Buffer(), r))
 }

@@ -7,6 +7,7 @@ import (
 
 	"millrace/engine/decimal"
 	"millrace/engine/fields"
+	"millrace/engine/memory"
 	"millrace/sortx"
 )
 
@@ -65,6 +66,7 @@ func (t *tally) add(record []byte, words []int64) int64 {
 	case distinctRecord:
 		if total.distinct == 0 || !bytes.Equal(value, t.lastDistinct) {
 			total.distinct++
+			memory.Release(&t.lastDistinct)
 			t.lastDistinct = append(fields.Reuse(t.lastDistinct), value...)
 		}
 	case rankedRecord:
@@ -130,6 +132,7 @@ func (t *tally) finish(dst []byte) []byte {
 		dst = append(dst, ' ')
 	}
 	clear(t.totals)
+	memory.Release(&t.lastDistinct)
 	t.lastDistinct = fields.Reuse(t.lastDistinct)
 	return dst
 }

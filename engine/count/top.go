@@ -25,7 +25,7 @@ func (q *Query) reduceToTop(s *engine.ReduceStage) error {
 	var mu sync.Mutex
 	var all []*leaders
 	err := s.Reduce(overflow, func() engine.RangeReducer {
-		l := &leaders{limit: q.top, by: q.by, budget: s.Memory / leadersShare / int64(s.Workers)}
+		l := &leaders{Query: q, budget: s.Memory / leadersShare / int64(s.Workers)}
 		mu.Lock()
 		defer mu.Unlock()
 		all = append(all, l)
@@ -46,8 +46,13 @@ func (q *Query) printRanked(w io.Writer, rows iter.Seq[[]byte]) error {
 	out, p, left := bufio.NewWriterSize(w, 64<<10), q.newPrinter(), q.top
 	var r row
 	for ranked := range rows {
-		unrank(&r, ranked)
-		if _, err := out.Write(p.appendRow(slices.Grow(out.AvailableBuffer(), len(ranked)+rowOverhead), &r)); err != nil {
+		var err error
+		if q.unrank(&r, ranked); len(r.key) > longKey {
+			err = p.writeLong(out, &r)
+		} else {
+			_, err = out.Write(p.appendRow(slices.Grow(out.AvailableBuffer(), len(ranked)+rowOverhead), &r))
+		}
+		if err != nil {
 			return err
 		}
 		if left--; left == 0 {
@@ -60,10 +65,17 @@ func (q *Query) printRanked(w io.Writer, rows iter.Seq[[]byte]) error {
 // A ranked row is a row encoded so that byte order is the order of --top:
 //
 //	0, the ranking number reversed    or 1, if the row has none
-//	the key, as a sortx key
+//	the key, encoded
 //	the count, in 8 bytes
 //	the values
-func appendRanked(dst []byte, r *row, by int) []byte {
+func (q *Query) appendRanked(dst []byte, r *row) []byte {
+	if dst = appendRank(dst, r, q.by); q.bareKeys() {
+		return appendNumbers(sortx.AppendText(dst, r.key), r)
+	}
+	return appendNumbers(append(dst, r.key...), r)
+}
+
+func appendRank(dst []byte, r *row, by int) []byte {
 	var digits [20]byte
 	number := bytes.TrimSpace(appendCount(digits[:0], r.count))
 	for rest := r.values; by > 0; by-- {
@@ -76,18 +88,56 @@ func appendRanked(dst []byte, r *row, by int) []byte {
 		dst = sortx.AppendNumber(append(dst, 0), number)
 		sortx.Reverse(dst[start:])
 	}
-	dst = binary.BigEndian.AppendUint64(sortx.AppendText(dst, r.key), uint64(r.count))
-	return append(dst, r.values...)
+	return dst
 }
 
-// unrank decodes a ranked row into r, whose values then point into it.
-func unrank(r *row, ranked []byte) {
+func appendNumbers(dst []byte, r *row) []byte {
+	return append(binary.BigEndian.AppendUint64(dst, uint64(r.count)), r.values...)
+}
+
+// writeLongRanked is appendRanked and writeRanked without a copy of the key.
+func (q *Query) writeLongRanked(w io.Writer, r *row) error {
+	var encoded []byte
+	each := func(do func([]byte) error) error {
+		if err := do(appendRank(nil, r, q.by)); err != nil {
+			return err
+		}
+		var tail []byte
+		err := eachSlice(r.key, func(slice []byte) error {
+			if q.bareKeys() {
+				encoded = sortx.AppendText(encoded[:0], slice)
+				slice, tail = encoded[:len(encoded)-1], encoded[len(encoded)-1:] // only the last slice ends the key
+			}
+			return do(slice)
+		})
+		if err != nil {
+			return err
+		}
+		return do(appendNumbers(tail, r))
+	}
+	size := 0
+	_ = each(func(part []byte) error { size += len(part); return nil }) // counting cannot fail
+	write := func(part []byte) error { _, err := w.Write(part); return err }
+	if err := write(binary.AppendUvarint(nil, uint64(size))); err != nil {
+		return err
+	}
+	return each(write)
+}
+
+// unrank decodes a ranked row into r, which then points into it.
+func (q *Query) unrank(r *row, ranked []byte) {
 	rest := ranked[1:]
 	if ranked[0] == 0 {
 		rest = rest[sortx.KeyLen(rest, true):]
 	}
-	r.key = sortx.DecodeText(fields.Reuse(r.key), rest, false)
-	rest = rest[sortx.KeyLen(rest, false):]
+	size := q.encodedKeySize(rest)
+	if r.key = rest[:size]; q.bareKeys() {
+		var plain bool
+		if r.key, plain = sortx.PlainText(r.key); !plain {
+			r.key = sortx.DecodeText(nil, rest, false)
+		}
+	}
+	rest = rest[size:]
 	r.count, r.values = int64(binary.BigEndian.Uint64(rest)), rest[8:]
 }
 
@@ -98,22 +148,25 @@ const rowOverhead = 64
 // A leaders holds the best rows that one worker has met. When they outgrow its
 // budget it writes them to the Sink, for a second job to sort, and starts again.
 type leaders struct {
-	limit, by int
-	budget    int64
+	*Query
+	budget int64
 
 	rows    worstFirst
 	size    int64
-	worst   row // rows[0], once there are limit rows
+	worst   row // rows[0], once there are top rows
 	scratch []byte
 }
 
 func (l *leaders) offer(r *row, out *engine.Sink) error {
-	full := len(l.rows) == l.limit
+	full := len(l.rows) == l.top
 	// Nearly every row loses, and most of those can be told without encoding.
 	if full && l.by == 0 && (r.count < l.worst.count || r.count == l.worst.count && bytes.Compare(r.key, l.worst.key) > 0) {
 		return nil
 	}
-	ranked := appendRanked(slices.Grow(l.scratch, len(r.key)+2*len(r.values)+rowOverhead), r, l.by)
+	if int64(len(r.key)) > l.budget {
+		return l.writeLongRanked(out, r)
+	}
+	ranked := l.appendRanked(slices.Grow(l.scratch, len(r.key)+2*len(r.values)+rowOverhead), r)
 	l.scratch = fields.Reuse(ranked)
 	switch {
 	case int64(len(ranked)) > l.budget:
@@ -121,7 +174,7 @@ func (l *leaders) offer(r *row, out *engine.Sink) error {
 	case !full:
 		l.rows = append(l.rows, bytes.Clone(ranked))
 		l.size += int64(len(ranked)) + rowOverhead
-		if len(l.rows) == l.limit {
+		if len(l.rows) == l.top {
 			heap.Init(&l.rows)
 		}
 	case bytes.Compare(ranked, l.rows[0]) < 0:
@@ -135,8 +188,8 @@ func (l *leaders) offer(r *row, out *engine.Sink) error {
 		defer func() { l.rows, l.size = nil, 0 }()
 		return writeRanked(out, l.rows)
 	}
-	if len(l.rows) == l.limit && l.by == 0 {
-		unrank(&l.worst, l.rows[0])
+	if len(l.rows) == l.top && l.by == 0 {
+		l.unrank(&l.worst, l.rows[0])
 	}
 	return nil
 }
