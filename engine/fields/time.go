@@ -122,11 +122,11 @@ func (r *timeReader) rfc3339() Time {
 // and a spreadsheet's 46082.5 are not misread.
 func (r *timeReader) epoch(digits int) Time {
 	var decimals int
-	switch {
-	case digits == 9, digits == 10:
-	case digits == 12, digits == 13:
+	switch digits {
+	case 9, 10:
+	case 12, 13:
 		decimals = 3
-	case digits == 16, digits == 19:
+	case 16, 19:
 		decimals = digits - 10
 	default:
 		r.failed = true
