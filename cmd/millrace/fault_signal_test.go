@@ -106,3 +106,16 @@ func TestHangupUnderNohupIsIgnored(t *testing.T) {
 	s.must(fifo.Close())
 	a.wait().wantSuccess()
 }
+
+func TestOutputFIFOWhoseReaderLeavesEndsQuietly(t *testing.T) {
+	t.Parallel()
+	forCommands(t, []string{"run", "count", "sort"}, func(s *site) {
+		s.addInput("in", s.newLines(spills))
+		s.must(syscall.Mkfifo(s.path("fifo"), 0o666))
+		s.output, s.flags, s.prelude = "", []string{"-o", "fifo"}, "head -c 1 fifo >/dev/null &"
+		a := s.run()
+		if a.wantDeath(syscall.SIGPIPE); a.stderr.Len() > 0 {
+			a.fail("want silence")
+		}
+	})
+}

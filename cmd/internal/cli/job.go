@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
@@ -54,9 +53,9 @@ func (f *jobFlags) run(cmd *cobra.Command, job engine.Job) error {
 		return err
 	}
 	defer file.Abort()
-	job.Output = file
+	job.Output = outputFile{file}
 	packers := min(int64(job.Workers), job.Memory/8/output.PackerMemory)
-	packer := output.Compress(file, f.output, int(max(packers, 1)))
+	packer := output.Compress(job.Output, f.output, int(max(packers, 1)))
 	if packer != nil {
 		job.Output = packer
 	}
@@ -89,29 +88,4 @@ func (f *jobFlags) runInProcess(cmd *cobra.Command, job engine.Job) error {
 // places in the scheduler, which would otherwise be slow to hand them on.
 func makeRoomForChildren(workers int) {
 	runtime.GOMAXPROCS(max(engine.Cores(), 5*workers+1))
-}
-
-var errStdoutClosed = errors.New("standard output was closed")
-
-// stdout tells a reader that has had enough from a failure.
-type stdout struct{}
-
-func (stdout) Write(p []byte) (int, error) {
-	n, err := os.Stdout.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
-		return n, errStdoutClosed
-	} else if err != nil {
-		return n, fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
-	}
-	return n, nil
-}
-
-// settle closes a copy of stdout, since NFS reports a full disk only on a close.
-func (stdout) settle() error {
-	if duplicate, err := syscall.Dup(syscall.Stdout); err == nil {
-		if err := syscall.Close(duplicate); err != nil {
-			return fmt.Errorf("cannot write standard output: %w", err)
-		}
-	}
-	return nil
 }
