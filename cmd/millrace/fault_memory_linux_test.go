@@ -151,6 +151,52 @@ func TestMemoryPromise(t *testing.T) {
 	}
 }
 
+// longAmongShort has short lines to fill the memory, and then a key of the given length, three times over.
+func longAmongShort(length int) shape {
+	const stretch = 100_000
+	filler := bytes.Repeat([]byte("x"), length-16)
+	return shape{3 * stretch, func(dst []byte, i int) []byte {
+		if i%stretch == stretch-1 {
+			return fmt.Appendf(dst, "%08d%s\t1\n", i, filler)
+		}
+		return fmt.Appendf(dst, "%08d%s\t1\n", i, filler[:500])
+	}}
+}
+
+func TestMemoryPromiseForLongKeys(t *testing.T) {
+	needLarge(t)
+	s, in := newSite(t, "sort"), longAmongShort(32<<20)
+	s.writeShape(in)
+	s.memory, s.output = "128M", "sorted"
+	if a := s.runWithinPromise(); a.status != 0 {
+		a.fail("the job failed")
+	}
+	s.output = ""
+	for _, call := range []string{
+		"count --top 3", "count --top 300000", "count -O tsv", "count -O csv -f 2,1", "count -O json -f 1 -a sum:2,p50:2",
+		"count -f 2 -a distinct:1", "sort -c -k1,1", "sort -c -k1,1f", "sort -m",
+	} {
+		t.Run(call, func(t *testing.T) {
+			words := strings.Fields(call)
+			s.T, s.command, s.flags, s.prelude = t, words[0], words[1:], "exec >/dev/null"
+			if s.command == "sort" {
+				s.inputs = []string{"sorted"}
+			}
+			if a := s.runWithinPromise(); a.status != 0 {
+				a.fail("the job failed")
+			}
+		})
+	}
+}
+
+func TestMemoryPromiseForAStreamingCombiner(t *testing.T) {
+	needLarge(t)
+	s, in := newSite(t, "streaming"), longAmongShort(16<<20)
+	s.writeShape(in)
+	s.memory, s.combiner = "128M", "cat"
+	s.sortWithinPromise(in)
+}
+
 func TestMemoryPromiseForPercentilesOfOneKey(t *testing.T) {
 	needLarge(t)
 	s, in := newSite(t, "count"), shape{10_000_000, oneKey(0).line}
