@@ -72,7 +72,8 @@ func (c *collector) reserve(share int64) (err error) {
 
 func (c *collector) headerSize() int { return 8*c.width + 4 }
 
-// wordsOf returns a boxed record's words.
+// wordsOf returns a boxed record's words. A Ref says nothing of its arena, so they
+// are reached by address.
 func wordsOf(ref sortx.Ref, width int) []int64 {
 	return unsafe.Slice((*int64)(unsafe.Add(ref.Pointer(), -4-8*width)), width)
 }

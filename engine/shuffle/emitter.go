@@ -41,7 +41,7 @@ func (e *Emitter) Emit(record []byte) {
 // EmitWords is Emit with one word for each of the Layout's Folds.
 func (e *Emitter) EmitWords(record []byte, words ...int64) {
 	kept := e.words[e.pending*e.width:][:e.width]
-	for i, word := range words {
+	for i, word := range words { //nolint:staticcheck // for so few, cheaper than copy's call
 		kept[i] = word
 	}
 	e.weighted = true

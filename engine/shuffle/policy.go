@@ -13,8 +13,11 @@ type hashPolicy struct {
 }
 
 const (
-	warmUp      = 16 << 10
-	window      = 4 << 10
+	// warmUp lets the hot keys of skewed data in before the table is judged.
+	warmUp = 16 << 10
+	// window measures a hit rate to within about 1%.
+	window = 4 << 10
+	// sampleEvery leaves unique records 3% of the cost of hashing.
 	sampleEvery = 32
 )
 

@@ -11,6 +11,8 @@ import (
 var vectorized = cpu.X86.HasAVX2 && cpu.X86.HasAES && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
 // seeds differ in each run, so that no input can be made to collide.
+//
+//nolint:unused // the kernel reads them
 var seeds = func() (seeds [shortRecord / 8]uint64) {
 	for i := range seeds {
 		seeds[i] = rand.Uint64()

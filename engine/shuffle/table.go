@@ -26,6 +26,7 @@ type table struct {
 }
 
 const (
+	// leastSlots, two pages, takes several batches before it has to grow.
 	leastSlots = 1024
 	tagMask    = 0xffffffff << 32
 )
