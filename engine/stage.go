@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -62,12 +63,15 @@ func (r Resources) Fit() Resources {
 	if r.Workers <= 0 {
 		r.Workers = Cores()
 	}
-	r.Workers = min(r.Workers, memory.Budget(r.Memory).Workers())
-	var files syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil && files.Cur < 1<<30 {
-		r.Workers = max(min(r.Workers, (int(files.Cur)-filesBesides)/filesPerWorker), 1)
-	}
+	r.Workers = max(min(r.Workers, memory.Budget(r.Memory).Workers(), SpareFiles()/filesPerWorker), 1)
 	return r
+}
+
+// SpareFiles is how many files a job may open, beside the few that every process has.
+func SpareFiles() int {
+	files := syscall.Rlimit{Cur: math.MaxInt32}
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // fails only for a bad argument
+	return int(min(files.Cur, math.MaxInt32)) - filesBesides
 }
 
 func newStage(ctx context.Context, job *Job) (*Stage, error) {

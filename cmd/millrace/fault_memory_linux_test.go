@@ -172,14 +172,16 @@ func TestMemoryPromiseForLongKeys(t *testing.T) {
 		a.fail("the job failed")
 	}
 	s.output = ""
+	unsorted := s.inputs
 	for _, call := range []string{
 		"count --top 3", "count --top 300000", "count -O tsv", "count -O csv -f 2,1", "count -O json -f 1 -a sum:2,p50:2",
 		"count -f 2 -a distinct:1", "sort -c -k1,1", "sort -c -k1,1f", "sort -m",
+		"count -f 1 -a distinct:1", "sort -k1,1", "sort -f -s",
 	} {
 		t.Run(call, func(t *testing.T) {
 			words := strings.Fields(call)
 			s.T, s.command, s.flags, s.prelude = t, words[0], words[1:], "exec >/dev/null"
-			if s.command == "sort" {
+			if s.inputs = unsorted; words[1] == "-c" || words[1] == "-m" {
 				s.inputs = []string{"sorted"}
 			}
 			if a := s.runWithinPromise(); a.status != 0 {

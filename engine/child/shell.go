@@ -29,14 +29,19 @@ func Shell(role, text string) (Command, error) {
 	if len(script.Stmts) == 0 {
 		return c, fmt.Errorf("the %s is empty", role)
 	}
+	var functions []string
 	syntax.Walk(script, func(node syntax.Node) bool {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
 			if program, ok := literal(call.Args[0]); ok {
 				c.shell.programs = append(c.shell.programs, program)
 			}
 		}
+		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
+			functions = append(functions, function.Name.Value)
+		}
 		return true
 	})
+	c.shell.programs = slices.DeleteFunc(c.shell.programs, func(name string) bool { return slices.Contains(functions, name) })
 	if c.Args = plainWords(script); c.Args != nil {
 		c.Path, c.shell.loneGrep = c.Args[0], isGrep(c.Args)
 		return c, nil

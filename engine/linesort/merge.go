@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"syscall"
 
 	"millrace/engine"
 	"millrace/engine/input"
@@ -50,13 +49,9 @@ func mergeWidth(memory int64) int {
 		// The least fits in what the engine may use beyond its budget.
 		least, most = 4, 1024
 		// An input may need a temporary file for a long line.
-		filesPerInput, filesBesides = 2, 12
+		filesPerInput = 2
 	)
-	width := min(max(memory/memoryPerInput, least), most)
-	var files syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil && files.Cur < 1<<30 {
-		width = min(width, (int64(files.Cur)-filesBesides)/filesPerInput)
-	}
+	width := min(max(memory/memoryPerInput, least), most, int64(engine.SpareFiles()/filesPerInput))
 	return int(max(width, 2))
 }
 

@@ -10,8 +10,8 @@ import (
 // Budget is a job's memory in bytes. Its methods are the one place where it is
 // divided. The promise is a peak of 1.25 times the budget plus 32 MiB:
 //
-//	while mapping:   Records 2/3 + one long line 1/4 + its encoded copy 1/4 + Piece buffers
-//	while reducing:  Records 2/3 + Output 1/4 + a copy of a long line 1/4
+//	while mapping:   Records 1/2 + one long line 1/4 + its key and its copy 1/2 + Piece buffers
+//	while reducing:  Records 1/2 + Output 1/4 + a copy of a long line 1/4
 //	after a spill:   Merge 1/2 + twice Output + a copy of a long line 1/4
 type Budget int64
 
@@ -45,7 +45,8 @@ func (b Budget) Piece(workers int) int {
 func (b Budget) Decoders(workers int) int { return min(workers, max(int(b/(128<<20)), 2)) }
 
 // Records is for the records that all workers have collected, and for sorting them.
-func (b Budget) Records() int64 { return int64(b) / 3 * 2 }
+// It leaves room for a long line and two copies of it.
+func (b Budget) Records() int64 { return min(int64(b)/3*2, int64(b)/4*5-3*int64(b.Line())+8<<20) }
 
 // Index is for the indexes of run files.
 func (b Budget) Index() int { return max(int(b)/32, 2<<20) }
