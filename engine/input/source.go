@@ -45,6 +45,7 @@ type source struct {
 	mapping *mapping // is cut first, and then
 	stream  *stream  // takes what is left
 	decoder *decoder
+	ahead   *ahead // runs the decoder of a large regular file
 }
 
 // next cuts the next piece, and returns false at the end.
@@ -184,7 +185,11 @@ func (s *source) openStream(r io.Reader, options *Options) error {
 			return fmt.Errorf("a %v file cannot be read in parts", s.Codec)
 		}
 		s.decoder = newDecoder(s.Codec, r, s.threads)
-		if head, r, err = peek(s.decoder); err != nil {
+		if r = s.decoder; s.threads > 1 && s.stop >= leastMapped {
+			s.ahead = readAhead(r)
+			r = s.ahead
+		}
+		if head, r, err = peek(r); err != nil {
 			return err
 		}
 	}
@@ -199,10 +204,10 @@ func (s *source) openStream(r io.Reader, options *Options) error {
 
 func (s *source) startStream(r io.Reader) {
 	s.stream = &stream{cutter: &s.cutter, r: r, pieceSize: min(s.pieceSize, streamPiece)}
-	if s.decoder != nil {
-		// The decoder is the bottleneck, and pauses each time it changes hands.
+	if s.decoder != nil && s.ahead == nil {
+		// The decoder pauses each time it changes hands.
 		s.stream.pieceSize = s.pieceSize
-	} else if s.stop > 0 {
+	} else if s.decoder == nil && s.stop > 0 {
 		s.stream.unfinished = func() bool {
 			now, err := s.file.Stat()
 			return err == nil && now.Size() > s.info.Size()
@@ -250,10 +255,13 @@ func (s *source) close() (err error) {
 	if s.stream != nil {
 		s.stream.close()
 	}
+	if s.ahead != nil {
+		s.ahead.close()
+	}
 	if s.decoder != nil {
 		s.decoder.close()
 	}
-	s.stream, s.decoder, s.framer = nil, nil, nil
+	s.stream, s.ahead, s.decoder, s.framer = nil, nil, nil, nil
 	if s.file == nil {
 		return nil
 	}

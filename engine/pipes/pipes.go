@@ -42,6 +42,8 @@ func (p *pace) wait(fd, capacity int, event int16) {
 		return
 	case moved < capacity/4:
 		p.nap = min(2*p.nap, longestNap)
+	case moved >= capacity*7/8:
+		p.nap /= 8 // the other side has been waiting
 	case moved > capacity/2:
 		p.nap /= 2
 	}
