@@ -173,7 +173,9 @@ func (m *measurer) read(slots [][]byte) error {
 			case decimal.Invalid:
 				return measure.errNotNumber
 			case decimal.Fits:
-				units, m.scales[i], m.numbers[i] = small.Units, small.Scale, small.Number()
+				if units, m.scales[i] = small.Units, small.Scale; measure.ranked {
+					m.numbers[i] = small.Number()
+				}
 			case decimal.Large:
 				m.scales[i] = largeNumber
 				m.numbers[i], _ = decimal.ParseNumber(value)

@@ -270,6 +270,9 @@ TEXT ·mark(SB), NOSPLIT, $0-56
 	JMP          more
 
 whole:
+	// The text is mostly a line with more after it. Fetching those now hides their
+	// wait behind the parsing, where indexAll could only sit it out.
+	PREFETCHT1 const_stride(SI)(BX*1)
 	VMOVDQU   (SI)(BX*1), Y2
 	VMOVDQU   32(SI)(BX*1), Y3
 	MATCH(Y2)
@@ -285,6 +288,7 @@ whole:
 more:
 	CMPQ BX, R12
 	JLE  whole
+	PREFETCHT1 const_stride(SI)(BX*1)
 	MOVL $1, AX
 	CMPQ BX, DX
 	JEQ  done
