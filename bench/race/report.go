@@ -115,18 +115,27 @@ func (d *document) meanRow(label string, races []result) {
 	}
 }
 
+// Below startUpSize the work takes less time than starting a process.
+const startUpSize = 100e3
+
 func (d *document) losses(races []result) {
 	d.line("\n## Where millrace loses\n")
 	losses := slices.DeleteFunc(slices.Clone(races), func(r result) bool { return r.ratio() >= 1 })
 	if len(losses) == 0 {
 		d.line("No peer is faster in any of these races.")
 	}
+	startUps := 0
 	for _, r := range slices.Backward(losses) {
-		if fastest, _ := r.fastestPeer(); r.ratio() > 0 {
+		if fastest, _ := r.fastestPeer(); r.ratio() > 0 && r.Size < startUpSize {
+			startUps++
+		} else if r.ratio() > 0 {
 			d.line("- %s at %s: %s against %s for %s.", r.Workload, sizeText(r.Size), r.Ours.timeText(), fastest.timeText(), fastest.Name)
 		} else {
 			d.line("- %s at %s: the race did not finish with a right result.", r.Workload, sizeText(r.Size))
 		}
+	}
+	if startUps > 0 {
+		d.line("- %d races on inputs under %s, where start-up is all that is timed.", startUps, sizeText(startUpSize))
 	}
 }
 
