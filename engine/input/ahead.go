@@ -48,10 +48,11 @@ func (a *ahead) fill(r io.Reader) (err error) {
 }
 
 func (a *ahead) Read(p []byte) (int, error) {
-	for ok := true; len(a.rest) == 0; a.rest = a.block {
+	for ; len(a.rest) == 0; a.rest = a.block {
 		if a.block != nil {
 			a.empty <- a.block
 		}
+		var ok bool
 		if a.block, ok = <-a.full; !ok {
 			return 0, a.err
 		}
