@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"millrace/internal/testkit"
+	"millrace/engine/testkit"
 )
 
 var (

@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"millrace/engine/hadoop/jobconf"
-	"millrace/internal/testkit"
+	"millrace/engine/testkit"
 )
 
 // recordedCase is described in testdata/hadoop/README.md.

@@ -9,7 +9,7 @@ import (
 
 	"millrace/engine/hadoop/jobconf"
 	"millrace/engine/hadoop/pairs"
-	"millrace/internal/testkit"
+	"millrace/engine/testkit"
 )
 
 func numbered(format string, n int) string {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"millrace/internal/testkit"
+	"millrace/engine/testkit"
 )
 
 type row struct {

@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
-	"millrace/internal/testkit"
+	"millrace/engine/testkit"
 )
 
 // magicSizes are how much of a file it takes to know its codec.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"testing"
 
-	"millrace/internal/testkit"
+	"millrace/engine/testkit"
 	"millrace/spill"
 )
 

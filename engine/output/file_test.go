@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"millrace/internal/testkit"
+	"millrace/engine/testkit"
 )
 
 func start(t *testing.T, path, text string) *File {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"millrace/internal/testkit"
+	"millrace/engine/testkit"
 )
 
 func tarOf(t *testing.T, entries ...tar.Header) []byte {
