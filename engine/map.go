@@ -72,10 +72,11 @@ func (s *MapStage) finish() error {
 }
 
 func (s *MapStage) closeStaging() {
+	if s.job.Combiner == nil {
+		return // the emitters are the shuffle's
+	}
 	for _, e := range s.emitters {
-		if s.job.Combiner != nil {
-			e.Close()
-		}
+		e.Close()
 	}
 }
 

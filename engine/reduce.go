@@ -87,8 +87,8 @@ func (s *ReduceStage) Each(ranges []Range, run func(i int, part *ReduceStage) er
 
 func (s *ReduceStage) share(tasks int) int { return max(s.Workers/tasks, 1) }
 
-// Split cuts all records into at most n ranges of equal weight, none of them
-// empty unless it is the only one, and reduces them side by side. What each
+// Split cuts all records into at most n ranges of equal weight, and reduces them
+// side by side. An empty range is passed over unless it is the only one. What each
 // writes to its part's Output is joined in order.
 func (s *ReduceStage) Split(n int, run func(part *ReduceStage) error) error {
 	ranges, err := s.sorted.Even(n)

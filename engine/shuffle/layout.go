@@ -32,6 +32,14 @@ type Layout struct {
 
 func (l *Layout) words() int { return max(len(l.Folds), 1) }
 
+// groupOf returns the prefix that names a record's group.
+func (l *Layout) groupOf(record []byte) []byte {
+	if l.Group == nil {
+		return record
+	}
+	return record[:l.Group(record)]
+}
+
 // weight is how much work a record is for a reducer.
 func (l *Layout) weight(words []int64) int64 {
 	if len(l.Folds) == 0 {

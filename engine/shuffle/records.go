@@ -1,12 +1,19 @@
 package shuffle
 
 import (
+	"bytes"
+
 	"millrace/sortx"
 	"millrace/spill"
 )
 
 // Range is the records from From up to, and without, To. A nil To is no end.
 type Range struct{ From, To []byte }
+
+// splitsAt reports whether key lies strictly inside r.
+func (r Range) splitsAt(key []byte) bool {
+	return bytes.Compare(key, r.From) > 0 && (r.To == nil || bytes.Compare(key, r.To) < 0)
+}
 
 // Records reads a range in order, from memory or from run files. It belongs to
 // one goroutine.

@@ -38,34 +38,17 @@ type Part struct {
 // Cut divides span into parts of about size bytes, or smaller where that costs
 // nothing, without cutting a group.
 func (s *Sorted) Cut(span Range, size int64) ([]Part, error) {
-	var records *Records
+	var reader spill.Reader
+	defer reader.Close()
 	parts := []Part{{Range: span}}
 	for _, c := range s.candidates(span, size) {
 		last := &parts[len(parts)-1]
 		last.Size += c.Size
-		key := c.To
-		if group := s.shuffle.Layout.Group; key != nil && group != nil {
-			if s.Spilled() {
-				// A mark's key is no whole record, so take the first one after it.
-				if records == nil {
-					records = &Records{runs: s.runs}
-					defer records.Close()
-				}
-				if key = records.firstFrom(c.run, key); key == nil {
-					if err := records.Err(); err != nil {
-						return nil, err
-					}
-					continue
-				}
-			}
-			if key = key[:group(key)]; s.Spilled() {
-				if len(key) > spill.BlockSize {
-					continue // too long to keep
-				}
-				key = bytes.Clone(key)
-			}
+		key := s.groupStart(c, &reader)
+		if err := reader.Err(); err != nil {
+			return nil, err
 		}
-		if key != nil && bytes.Compare(key, last.From) > 0 && (span.To == nil || bytes.Compare(key, span.To) < 0) {
+		if last.splitsAt(key) {
 			last.To = key
 			parts = append(parts, Part{Range: Range{key, span.To}})
 		}
@@ -73,13 +56,25 @@ func (s *Sorted) Cut(span Range, size int64) ([]Part, error) {
 	return parts, nil
 }
 
-func (r *Records) firstFrom(run *spill.Run, key []byte) []byte {
-	if r.readers == nil {
-		r.readers = make([]spill.Reader, 1)
+// groupStart moves a cut to the start of a group, or returns nil to leave it out.
+func (s *Sorted) groupStart(c candidate, reader *spill.Reader) []byte {
+	layout := &s.shuffle.Layout
+	if c.To == nil || layout.Group == nil {
+		return c.To
 	}
-	r.readers[0].Seek(run, key, nil)
-	record, _ := r.readers[0].Next()
-	return record
+	if !s.Spilled() {
+		return layout.groupOf(c.To)
+	}
+	// A mark's key is no whole record, so take the first one after it.
+	reader.Seek(c.run, c.To, nil)
+	record, ok := reader.Next()
+	if !ok {
+		return nil
+	}
+	if key := layout.groupOf(record); len(key) <= spill.BlockSize {
+		return bytes.Clone(key)
+	}
+	return nil // too long to keep
 }
 
 // leastPart is the smallest part worth merging by itself: each reads about one
@@ -94,13 +89,10 @@ type candidate struct {
 }
 
 func (s *Sorted) candidates(span Range, size int64) (cuts []candidate) {
-	inside := func(key []byte) bool {
-		return bytes.Compare(key, span.From) > 0 && (span.To == nil || bytes.Compare(key, span.To) < 0)
-	}
 	if !s.Spilled() {
 		each := s.Size / int64(s.buckets.Len())
 		for _, key := range s.buckets.Splitters[s.buckets.Find(span.From):] {
-			if !inside(key) {
+			if !span.splitsAt(key) {
 				break
 			}
 			cuts = append(cuts, candidate{To: key, Size: each})
@@ -114,7 +106,7 @@ func (s *Sorted) candidates(span Range, size int64) (cuts []candidate) {
 	for _, run := range s.runs {
 		before := run.MarkAt(span.From).Size
 		for _, mark := range run.Marks {
-			if mark.Size-before >= step && inside(mark.Key) {
+			if mark.Size-before >= step && span.splitsAt(mark.Key) {
 				marks = append(marks, candidate{mark.Key, mark.Size - before, run})
 				before = mark.Size
 			}
@@ -155,18 +147,14 @@ func (s *Sorted) Even(n int) ([]Range, error) {
 		weight := weightBelow(records, start)
 		for records.Seek(Range{From: keys[start]}); records.Next(); {
 			if weight += s.shuffle.Layout.weight(records.Words); weight > target {
-				key := records.Bytes
-				if group := s.shuffle.Layout.Group; group != nil {
-					key = key[:group(key)]
-				}
-				cuts[i] = append([]byte{}, key...)
+				cuts[i] = bytes.Clone(s.shuffle.Layout.groupOf(records.Bytes))
 				break
 			}
 		}
 		return records.Err()
 	})
 	for _, cut := range cuts {
-		if last := &ranges[len(ranges)-1]; bytes.Compare(cut, last.From) > 0 {
+		if last := &ranges[len(ranges)-1]; last.splitsAt(cut) {
 			last.To = cut
 			ranges = append(ranges, Range{From: cut})
 		}
