@@ -13,6 +13,7 @@ import (
 
 	"millrace/engine"
 	"millrace/engine/input"
+	"millrace/engine/testkit"
 )
 
 func writeFiles(t testing.TB, texts ...string) (files []input.File) {
@@ -71,16 +72,6 @@ func randomFiles(r *rand.Rand, format string) (texts []string, events []event) {
 	return texts, events
 }
 
-func firstDifference(got, want string) string {
-	a, b := strings.Split(got+"\n", "\n"), strings.Split(want+"\n", "\n")
-	for i := range min(len(a), len(b)) {
-		if a[i] != b[i] {
-			return fmt.Sprintf("row %d is %.200q, want %.200q", i+1, a[i], b[i])
-		}
-	}
-	return fmt.Sprintf("%d rows, want %d", len(a), len(b))
-}
-
 func TestAgainstModel(t *testing.T) {
 	for seed := range uint64(100) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
@@ -93,7 +84,7 @@ func TestAgainstModel(t *testing.T) {
 			for _, resources := range settings {
 				got, unusable, err := run(t, q.Options, resources, files)
 				if err != nil || got != want || unusable.Lines != wantUnusable {
-					t.Fatalf("%+v with %+v: %v; %s; %d unusable, want %d", q.Options, resources, err, firstDifference(got, want), unusable.Lines, wantUnusable)
+					t.Fatalf("%+v with %+v: %v; %s; %d unusable, want %d", q.Options, resources, err, testkit.FirstDifference(got, want, '\n'), unusable.Lines, wantUnusable)
 				}
 				reports = append(reports, unusable)
 			}
@@ -147,7 +138,7 @@ func TestTopOfKeysAtTheLineLimit(t *testing.T) {
 	long := strings.Repeat("x", 1<<18-2)
 	got, _, err := run(t, Options{Top: 2}, settings[2], writeFiles(t, long+"a\nshort\n"+long+"b\n"+long+"b\nshort\n"))
 	if want := "      2 short\n      2 " + long + "b\n"; got != want || err != nil {
-		t.Errorf("%v; %s", err, firstDifference(got, want))
+		t.Errorf("%v; %s", err, testkit.FirstDifference(got, want, '\n'))
 	}
 }
 

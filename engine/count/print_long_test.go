@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"millrace/engine/testkit"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -59,7 +60,7 @@ func TestTopOfLongKeys(t *testing.T) {
 	files, want := writeFiles(t, strings.Join([]string{b, "c", a, "d", b, "d", b}, "\n")), fmt.Sprintf("      3 %s\n      2 d\n      1 %s\n", b, a)
 	for _, resources := range settings {
 		if got, _, err := run(t, Options{Top: 3}, resources, files); err != nil || got != want {
-			t.Errorf("%+v: %v; %s", resources, err, firstDifference(got, want))
+			t.Errorf("%+v: %v; %s", resources, err, testkit.FirstDifference(got, want, '\n'))
 		}
 	}
 }

@@ -128,13 +128,3 @@ func gnuSort(t *testing.T, options Options, args ...string) (stdout []byte, stde
 	}
 	return stdout, ""
 }
-
-func firstDifference(got, want []byte, end byte) string {
-	a, b := bytes.Split(got, []byte{end}), bytes.Split(want, []byte{end})
-	for i := range min(len(a), len(b)) {
-		if !bytes.Equal(a[i], b[i]) {
-			return fmt.Sprintf("line %d is %.200q, want %.200q", i+1, a[i], b[i])
-		}
-	}
-	return fmt.Sprintf("%d lines, want %d", len(a)-1, len(b)-1)
-}

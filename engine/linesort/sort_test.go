@@ -13,6 +13,7 @@ import (
 
 	"millrace/engine"
 	"millrace/engine/input"
+	"millrace/engine/testkit"
 )
 
 // trial is one seeded case.
@@ -83,7 +84,7 @@ func (c *trial) compare(job engine.Job, args ...string) {
 	if got, err := runJob(c.T, job, c.resources); err != nil {
 		c.Fatal(err)
 	} else if !bytes.Equal(got, want) {
-		c.Fatal(firstDifference(got, want, c.order.end))
+		c.Fatal(testkit.FirstDifference(got, want, c.order.end))
 	}
 }
 

@@ -2,6 +2,7 @@
 package testkit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,17 @@ func Must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// FirstDifference describes where two texts, whose lines end in end, part.
+func FirstDifference[T string | []byte](got, want T, end byte) string {
+	a, b := strings.Split(string(got), string(rune(end))), strings.Split(string(want), string(rune(end)))
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return fmt.Sprintf("line %d is %.200q, want %.200q", i+1, a[i], b[i])
+		}
+	}
+	return fmt.Sprintf("%d lines, want %d", len(a)-1, len(b)-1)
 }
 
 // Pooled joins the lines of a job's part files into one sorted part, "all", for
