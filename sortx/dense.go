@@ -18,11 +18,11 @@ type dense struct {
 	digits  [spareMax]uint16
 }
 
-// sort leaves every item within insertionMax of its place, as radix does.
-func (d *dense) sort(items, spare []item) {
+// deal puts items into bins, and returns the ends of those, or nil if they are in order already.
+func (d *dense) deal(items, spare []item) []uint32 {
 	differ := unsortedBits(items)
 	if differ == 0 {
-		return
+		return nil
 	}
 	shift := uint(max(bits.Len64(differ)-25, 0)&^7) & 63
 	ends, digits := d.ends[:d.weigh(items, shift)], d.digits[:len(items)]
@@ -40,7 +40,7 @@ func (d *dense) sort(items, spare []item) {
 		items[*end] = spare[i]
 		*end++
 	}
-	sortBins(items, spare, ends)
+	return ends
 }
 
 // weigh returns the number of digits. The byte that would make them too many counts only

@@ -8,8 +8,6 @@ import (
 )
 
 const (
-	// insertionMax is the size up to which counting costs more than it saves.
-	insertionMax = 24
 	// spareMax bounds a Sorter's own memory, at 2 MiB. Longer stretches are
 	// first partitioned in place.
 	spareMax = 1 << 16
@@ -22,6 +20,7 @@ const (
 type Sorter struct {
 	items, spare []item
 	dense        *dense
+	few          ranker
 }
 
 // atLeast returns the first n of room, which grows to hold them.
@@ -110,15 +109,18 @@ func (s *Sorter) sortPrefixes(items []item) {
 		s.sortPrefixes(less)
 		items = more
 	}
-	if len(items) >= denseMin {
+	switch {
+	case len(items) <= mostRanked:
+		s.few.sort(items)
+	case len(items) < denseMin:
+		s.radix(items, atLeast(&s.spare, len(items)))
+	default:
 		if s.dense == nil {
 			s.dense = new(dense)
 		}
-		s.dense.sort(items, atLeast(&s.spare, len(items)))
-	} else if len(items) > insertionMax {
-		radix(items, atLeast(&s.spare, len(items)))
+		spare := atLeast(&s.spare, len(items))
+		s.sortBins(items, spare, s.dense.deal(items, spare))
 	}
-	insertionSort(items)
 }
 
 // partition splits items three ways around a random prefix.
@@ -141,9 +143,8 @@ func partition(items []item) (less, more []item) {
 	return items[:low], items[high:]
 }
 
-// radix leaves every item within insertionMax of its place. Its digit is the
-// eight bits from the highest in which any two prefixes differ.
-func radix(items, spare []item) {
+// radix takes for its digit the eight bits from the highest in which any two prefixes differ.
+func (s *Sorter) radix(items, spare []item) {
 	differ := unsortedBits(items)
 	if differ == 0 {
 		return
@@ -160,7 +161,7 @@ func radix(items, spare []item) {
 		items[ends[digit]] = item
 		ends[digit]++
 	}
-	sortBins(items, spare, ends[:])
+	s.sortBins(items, spare, ends[:])
 }
 
 // unsortedBits returns the bits in which any two prefixes differ, or 0 if they are in order.
@@ -185,22 +186,21 @@ func sumUp(counts []uint32) {
 	}
 }
 
-func sortBins(items, spare []item, ends []uint32) {
-	start := uint32(0)
+// sortBins takes small bins together, as many as fill the ranker's lanes.
+func (s *Sorter) sortBins(items, spare []item, ends []uint32) {
+	start, last := uint32(0), uint32(0)
 	for _, end := range ends {
-		if end-start > insertionMax {
-			radix(items[start:end], spare[:end-start])
+		if end-start > rankLanes {
+			s.few.sort(items[start:last])
+			if start = last; end-start > mostRanked {
+				s.radix(items[start:end], spare[:end-start])
+				start = end
+			} else if end-start > rankLanes {
+				s.few.sort(items[start:end])
+				start = end
+			}
 		}
-		start = end
+		last = end
 	}
-}
-
-func insertionSort(items []item) {
-	for i := 1; i < len(items); i++ {
-		item, j := items[i], i
-		for ; j > 0 && items[j-1].prefix > item.prefix; j-- {
-			items[j] = items[j-1]
-		}
-		items[j] = item
-	}
+	s.few.sort(items[start:last])
 }

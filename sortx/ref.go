@@ -120,3 +120,10 @@ func below(a, b uint64) uint64 {
 	_, borrow := bits.Sub64(a, b, 0)
 	return borrow
 }
+
+// addBelow is sum + below(a, b), in two instructions.
+func addBelow(sum, a, b uint64) uint64 {
+	_, borrow := bits.Sub64(a, b, 0)
+	sum, _ = bits.Add64(sum, 0, borrow)
+	return sum
+}

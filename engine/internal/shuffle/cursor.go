@@ -52,8 +52,8 @@ type Cursor struct {
 }
 
 const (
-	// Records are fetched stride at a time, one stride ahead of their use.
-	stride = 16
+	// Records are fetched stride at a time, lead ahead of their use.
+	stride, lead = 8, 24
 	// Past fetchBytes of a record, the hardware's own prefetcher has caught on.
 	fetchBytes = 320
 )
@@ -115,15 +115,15 @@ func (r *Cursor) fetch() bool {
 		}
 		r.refs, r.at, r.ready = refs, 0, 0
 		r.bucket++
-		r.prefetch(0)
+		r.prefetch(0, lead)
 	}
 	r.ready = min(r.at+stride, len(r.refs))
-	r.prefetch(r.ready)
+	r.prefetch(r.at+lead, stride)
 	return true
 }
 
-func (r *Cursor) prefetch(from int) {
-	sortx.Prefetch(r.refs[from:min(from+stride, len(r.refs))], 0, fetchBytes)
+func (r *Cursor) prefetch(from, n int) {
+	sortx.Prefetch(r.refs[min(from, len(r.refs)):min(from+n, len(r.refs))], 0, fetchBytes)
 }
 
 func (r *Cursor) makeReaders() {
