@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"millrace/engine"
 )
@@ -59,7 +60,7 @@ func (f *forecast) follow(m *candidate, scale float64, pool int64) {
 	case m.Combiner != nil && !m.Combiner.BuiltIn:
 		reduced = min(lines, max(keys, f.mappers*d.keys.growth(scale/f.mappers))) // each worker's keys
 		f.combinerStartup, f.combining = m.Combiner.Startup, m.Combiner.Seconds*lines
-	case m.Combiner != nil, m.Reducer != nil && m.Reducer.BuiltIn:
+	case m.Combiner != nil, m.Reducer != nil && m.Reducer.BuiltIn && !strings.Contains(m.Reducer.Command, "uniq"): // which folds whole lines
 		reduced, folded = keys, d.keys
 	}
 	held, records := folded.distinct, folded.growth(scale)

@@ -45,6 +45,15 @@ func (c *Command) String() string { return fmt.Sprintf("%s %q", c.Role, c.Text) 
 
 func (c *Command) isPlain() bool { return c.shell != nil && c.shell.plain != nil }
 
+// Program returns the name and arguments of a command that is one program on PATH, with
+// plain arguments and no variables of its own. For any other it returns nil.
+func (c *Command) Program() []string {
+	if !c.isPlain() || len(c.shell.plain) > 1 || c.shell.plain[0].env != nil {
+		return nil
+	}
+	return c.shell.plain[0].args
+}
+
 // Result describes a child that has ended.
 type Result struct {
 	// NoProgram says that it could not start, or ended as a shell does that finds nothing to start.

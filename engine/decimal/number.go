@@ -149,3 +149,15 @@ func multiply(a, b int64) (int64, bool) {
 	high, low := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
 	return a * b, high == 0 && low <= math.MaxInt64
 }
+
+// AppendCount pads a count as uniq -c does. It is fmt's "%7d", many times faster.
+func AppendCount(dst []byte, count int64) []byte {
+	if count >= 1e7 {
+		return strconv.AppendInt(dst, count, 10)
+	}
+	dst = append(dst, "      0"...)
+	for at := len(dst) - 1; count > 0; at, count = at-1, count/10 {
+		dst[at] = '0' + byte(count%10)
+	}
+	return dst
+}

@@ -73,6 +73,16 @@ func fold(name string) stage {
 	}}
 }
 
+func countRepeats(lines []string) (out []string) {
+	for start, end := 0, 0; start < len(lines); start = end {
+		for end < len(lines) && lines[end] == lines[start] {
+			end++
+		}
+		out = append(out, fmt.Sprintf("%7d %s", end-start, lines[start]))
+	}
+	return out
+}
+
 // reductions pair a combiner and a reducer with what both do to the sorted lines.
 var reductions = []struct {
 	combiner string
@@ -173,6 +183,9 @@ func TestAgainstTheModel(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			r := rand.New(rand.NewSource(int64(seed)))
 			lines, mapper, reduction := randomLines(r, 240_000), mappers[r.Intn(len(mappers))], reductions[r.Intn(len(reductions))]
+			if seed%6 == 0 { // not among the reductions, since no step could follow it
+				reduction.combiner, reduction.stage = "", stage{"uniq -c", countRepeats}
+			}
 			options := Options{Mapper: mapper.text, PerFile: r.Intn(5) == 0, MapOnly: r.Intn(6) == 0}
 			want := mapper.model(lines)
 			if !options.MapOnly {

@@ -23,12 +23,21 @@ type step struct {
 	combiner, reducer *child.Command
 	// builtIn is what folds the numbers, if anything does.
 	builtIn *builtIn
+	// write turns records into the lines for the reducer, or into the result if there is none.
+	write   engine.RangeReducer
 	order   *linesort.Order
 	shuffle *engine.Step // nil if MapOnly
 	next    *step
 }
 
 func (st *step) newShuffle() *engine.Step {
+	if st.write = st.order.Write; st.builtIn != nil {
+		st.write = st.builtIn.writeLines
+	} else if st.reducer != nil && len(st.Keys) == 0 {
+		if uniq := uniqInProcess(st.reducer); uniq != nil {
+			st.write, st.reducer = uniq, nil
+		}
+	}
 	shuffle := &engine.Step{Reducer: st.reduce}
 	switch {
 	case st.builtIn != nil:
@@ -101,12 +110,8 @@ func (st *step) combine(s *engine.Stage, records *engine.Records, out *engine.Em
 }
 
 func (st *step) reduce(s *engine.ReduceStage) error {
-	write := st.order.Write
-	if st.builtIn != nil {
-		write = st.builtIn.writeLines
-	}
 	if st.reducer == nil && st.next == nil {
-		return engine.ReduceEach(write)(s)
+		return engine.ReduceEach(st.write)(s)
 	}
 	ranges := max(st.Reducers, 1)
 	if st.reducer == nil {
@@ -118,7 +123,7 @@ func (st *step) reduce(s *engine.ReduceStage) error {
 	return st.deliver(s.Stage, func(output io.Writer, take taker) error {
 		s.Output = output
 		return s.Split(ranges, func(part *engine.ReduceStage) error {
-			sorted := func(w io.Writer) error { return part.Reduce(w, func() engine.RangeReducer { return write }) }
+			sorted := func(w io.Writer) error { return part.Reduce(w, func() engine.RangeReducer { return st.write }) }
 			drain := func(r io.Reader) error { return take(r, part.Output) }
 			if st.reducer == nil {
 				return pipe(part.Stage, sorted, drain)

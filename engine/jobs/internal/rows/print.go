@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"millrace/engine/decimal"
 )
 
 // Sink is where rows go. An engine.Sink is one.
@@ -115,13 +117,13 @@ func (p *Printer) Header(sink Sink) error {
 // Print prints a row.
 func (p *Printer) Print(r *Row, sink Sink) error {
 	if p.verbatim && len(r.Key) < longText && string(r.Key) != missingKey {
-		return sink.Commit(append(append(append(appendCount(sink.Buffer(), r.Count), ' '), r.Key...), '\n'))
+		return sink.Commit(append(append(append(decimal.AppendCount(sink.Buffer(), r.Count), ' '), r.Key...), '\n'))
 	}
 	if p.begin(sink); !p.countFirst {
 		p.printKey(r)
 	}
 	if p.cell([]byte{}, false); p.countFirst {
-		p.buffer = appendCount(p.buffer, r.Count)
+		p.buffer = decimal.AppendCount(p.buffer, r.Count)
 	} else {
 		p.buffer = strconv.AppendInt(p.buffer, r.Count, 10)
 	}
@@ -214,16 +216,4 @@ func (p *Printer) appendText(text []byte) {
 	}
 	p.escaped = p.escape(p.escaped[:0], text)
 	p.buffer = p.forScreen(p.buffer, p.escaped)
-}
-
-// appendCount is fmt's "%7d", many times faster.
-func appendCount(dst []byte, count int64) []byte {
-	if count >= 1e7 {
-		return strconv.AppendInt(dst, count, 10)
-	}
-	dst = append(dst, "      0"...)
-	for at := len(dst) - 1; count > 0; at, count = at-1, count/10 {
-		dst[at] = '0' + byte(count%10)
-	}
-	return dst
 }
