@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"millrace/engine/decimal"
+	"millrace/sortx"
 )
 
 // Sink is where rows go. An engine.Sink is one.
@@ -22,6 +23,9 @@ type format struct {
 	start, separator, end, noValue string
 	quotes                         func(text []byte) (before, after string)
 	escape                         escaper
+	// marks are the printable characters that need quotes or escapes, and leaders those that
+	// do so at the start. Text without them stands between two of quote.
+	marks, leaders, quote string
 }
 
 func formatNamed(name string) (f format, ok bool) {
@@ -29,12 +33,12 @@ func formatNamed(name string) (f format, ok bool) {
 	case "", "uniq":
 		return format{countFirst: true, separator: " ", end: "\n", noValue: "-", escape: appendOneLine}, true
 	case "tsv":
-		return format{header: true, separator: "\t", end: "\n", escape: appendTSV}, true
+		return format{header: true, separator: "\t", end: "\n", escape: appendTSV, marks: `\`}, true
 	case "csv":
-		return format{header: true, separator: ",", end: "\n", quotes: openCSV, escape: appendCSV}, true
+		return format{header: true, separator: ",", end: "\n", quotes: openCSV, escape: appendCSV, marks: `,;"`, leaders: " =+-@"}, true
 	case "json":
 		quotes := func([]byte) (string, string) { return `"`, `"` }
-		return format{named: true, start: "{", separator: ",", end: "}\n", noValue: "null", quotes: quotes, escape: appendJSON}, true
+		return format{named: true, start: "{", separator: ",", end: "}\n", noValue: "null", quotes: quotes, escape: appendJSON, marks: `\"`, quote: `"`}, true
 	}
 	return f, false
 }
@@ -53,7 +57,13 @@ type Printer struct {
 	forScreen func(dst, text []byte) []byte
 	// verbatim says that a row is a count and a key that is text on one line.
 	verbatim bool
-	names    [][]byte // of the keys, the count and the values
+	// joined says that a key of several parts is printed as it is held.
+	joined bool
+	names  [][]byte // of the keys, the count and the values
+	// leads are what goes before each cell.
+	leads []string
+	// special flags the bytes that text cannot have, or start with, and still be printed as it is.
+	special [256]uint8
 
 	parts         [][]byte
 	text, escaped []byte
@@ -66,9 +76,9 @@ type Printer struct {
 
 // NewPrinter returns a Printer of a format. oneLine promises that no key has a line break.
 func (l *Layout) NewPrinter(name string, forScreen func(dst, text []byte) []byte, oneLine bool) *Printer {
-	p := &Printer{Layout: l, forScreen: forScreen, parts: make([][]byte, len(l.Keys))}
-	p.format, _ = formatNamed(name)
-	p.verbatim = oneLine && p.countFirst && forScreen == nil && len(l.Keys) == 1 && l.Keys[0].Kind == nil && len(l.Values) == 0
+	p := l.newPrinter(name, forScreen)
+	isText := p.countFirst && !slices.ContainsFunc(l.Keys, func(key KeyColumn) bool { return key.Kind != nil })
+	p.verbatim, p.joined = isText && oneLine && forScreen == nil && len(l.Keys) == 1 && len(l.Values) == 0, isText && len(l.Keys) > 1
 	numbers := []string{"count"}
 	for _, value := range l.Values {
 		numbers = append(numbers, value.Name)
@@ -77,22 +87,52 @@ func (l *Layout) NewPrinter(name string, forScreen func(dst, text []byte) []byte
 		if p.named && slices.Contains(numbers, key.Name) {
 			key.Name = "key." + key.Name // a reader would keep only one of two equal names
 		}
-		p.names = append(p.names, []byte(key.Name))
+		p.addColumn(key.Name)
 	}
 	for _, name := range numbers {
-		p.names = append(p.names, []byte(name))
+		p.addColumn(name)
 	}
 	return p
 }
 
 // NewFieldPrinter returns a Printer of records' fields, which have no count.
 func (l *Layout) NewFieldPrinter(name string, forScreen func(dst, text []byte) []byte) *Printer {
-	p := &Printer{Layout: l, forScreen: forScreen}
-	p.format, _ = formatNamed(name)
+	p := l.newPrinter(name, forScreen)
 	for _, key := range l.Keys {
-		p.names = append(p.names, []byte(key.Name))
+		p.addColumn(key.Name)
 	}
 	return p
+}
+
+const specialAnywhere, specialFirst = 1, 2
+
+func (l *Layout) newPrinter(name string, forScreen func(dst, text []byte) []byte) *Printer {
+	p := &Printer{Layout: l, forScreen: forScreen, parts: make([][]byte, len(l.Keys))}
+	p.format, _ = formatNamed(name)
+	for c := range p.special {
+		if c < ' ' || c == 0x7f || c > 0x7f && (p.named || forScreen != nil) {
+			p.special[c] = specialAnywhere
+		}
+	}
+	for _, c := range p.marks {
+		p.special[c] |= specialAnywhere
+	}
+	for _, c := range p.leaders {
+		p.special[c] |= specialFirst
+	}
+	return p
+}
+
+func (p *Printer) addColumn(name string) {
+	if p.buffer = []byte(p.separator); p.names == nil {
+		p.buffer = []byte(p.start)
+	}
+	if p.named {
+		p.buffer = append(p.buffer, p.quote...)
+		p.appendText([]byte(name))
+		p.buffer = append(p.buffer, p.quote+":"...)
+	}
+	p.names, p.leads = append(p.names, []byte(name)), append(p.leads, string(p.buffer))
 }
 
 // PrintFields prints a value for each of the Keys.
@@ -143,6 +183,10 @@ func (p *Printer) printKey(r *Row) {
 	if len(p.parts) == 0 {
 		return
 	}
+	if p.joined {
+		p.cell(textOf(r.Key[:sortx.KeyLen(r.Key, false)]), true)
+		return
+	}
 	p.SplitKey(p.parts, r.Key)
 	p.printParts(p.parts)
 	clear(p.parts) // or they would keep a long key alive
@@ -159,27 +203,51 @@ func (p *Printer) printParts(parts [][]byte) {
 }
 
 func (p *Printer) begin(sink Sink) {
-	p.sink, p.buffer, p.cells = sink, append(sink.Buffer(), p.start...), 0
+	p.sink, p.buffer, p.cells = sink, sink.Buffer(), 0
 }
 
-func (p *Printer) finish() error { return cmp.Or(p.err, p.sink.Commit(append(p.buffer, p.end...))) }
+func (p *Printer) finish() error { return cmp.Or(p.err, p.sink.Commit(appendShort(p.buffer, p.end))) }
 
 func (p *Printer) cell(text []byte, isText bool) {
-	if p.cells > 0 {
-		p.buffer = append(p.buffer, p.separator...)
-	}
-	if p.named {
-		p.quoted(p.names[p.cells])
-		p.buffer = append(p.buffer, ':')
-	}
+	buffer := appendShort(p.buffer, p.leads[p.cells])
 	switch p.cells++; {
 	case text == nil:
-		p.buffer = append(p.buffer, p.noValue...)
-	case isText:
-		p.quoted(text)
+		p.buffer = append(buffer, p.noValue...)
+	case !isText:
+		p.buffer = append(buffer, text...)
+	case p.isPlain(text):
+		p.buffer = appendShort(append(appendShort(buffer, p.quote), text...), p.quote)
 	default:
-		p.buffer = append(p.buffer, text...)
+		p.buffer = buffer
+		p.quoted(text)
 	}
+}
+
+// appendShort spares a call where text has one byte or none.
+func appendShort(dst []byte, text string) []byte {
+	switch len(text) {
+	case 0:
+		return dst
+	case 1:
+		return append(dst, text[0])
+	}
+	return append(dst, text...)
+}
+
+// isPlain reports whether text is short, and needs no escapes.
+func (p *Printer) isPlain(text []byte) bool {
+	if len(text) == 0 || len(text) > longText {
+		return len(text) == 0
+	}
+	special, found := &p.special, uint8(0)
+	first := special[text[0]]
+	for ; len(text) >= 4; text = text[4:] {
+		found |= special[text[0]] | special[text[1]] | special[text[2]] | special[text[3]]
+	}
+	if last := len(text) - 1; last >= 0 {
+		found |= special[text[0]] | special[text[last/2]] | special[text[last]]
+	}
+	return first|found&specialAnywhere == 0
 }
 
 // longText is the length of the slices in which a text is written, since it may be a
