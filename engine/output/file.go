@@ -39,16 +39,16 @@ type File struct {
 	placer       *placer
 }
 
-// flushEvery is how much is written before the disk is told to start on it, so
-// that the sync at the end finds little left to do.
-const flushEvery = 16 << 20
+// The disk is told to start on each quarter more that has been written, within these
+// bounds, so that the sync at the end finds little left to do.
+const leastFlush, mostFlush = 1 << 20, 16 << 20
 
 // Writeback follows a file that is written from its start and synced at the end.
 type Writeback struct{ written, flushed int64 }
 
 // Wrote notes n more bytes, and now and then sets the disk to work on them.
 func (w *Writeback) Wrote(file *os.File, n int) {
-	if w.written += int64(n); w.written-w.flushed >= flushEvery {
+	if w.written += int64(n); w.written-w.flushed >= min(max(w.flushed/4, leastFlush), mostFlush) {
 		startWriteback(file, w.flushed, w.written-w.flushed)
 		w.flushed = w.written
 	}

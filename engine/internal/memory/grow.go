@@ -3,7 +3,7 @@ package memory
 // Grow moves the first used bytes of a region from Map, or of nil, to a new one with
 // room for need bytes and more. After a failure the old region is still valid.
 func Grow(region []byte, used, need int) ([]byte, error) {
-	grown, err := Map(max(4*len(region), need+need/4, 64<<10))
+	grown, err := Map(max(4*len(region), min(16*len(region), HugePage/2), need+need/4, 64<<10))
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,11 @@ func PreferHugePages(region []byte) {
 	}
 }
 
+// Touch takes the page faults of a region that is about to be written, all in one call.
+func Touch(region []byte) {
+	_ = unix.Madvise(region, unix.MADV_POPULATE_WRITE) // advice: nothing depends on it
+}
+
 // available counts the page cache as free, which sysinfo does not.
 func available() uint64 {
 	if kibibytes, ok := numberAfter("/proc/meminfo", "MemAvailable:"); ok {

@@ -56,7 +56,7 @@ func (t *table) makeRoom(more int) error {
 	}
 	memory.PreferHugePages(region)
 	// A read would map the shared zero page, and the write after it fault again.
-	clear(region)
+	memory.Touch(region)
 	grown := table{region, memory.As[uint64](region), t.count}
 	shift, mask := grown.geometry()
 	for _, slot := range t.slots {

@@ -47,6 +47,7 @@ func (l *valueLog) deal(words []int64, chosen []uint32) error {
 	if err := l.dealt.reserve(int(total)); err != nil {
 		return err
 	}
+	memory.Touch(l.dealt.mapped[:8*total])
 	// Apart, each of the two loops has its cache misses overlap.
 	const block, dropped = 1024, 1<<32 - 1
 	for from := 0; from < l.values.used; from += block {
