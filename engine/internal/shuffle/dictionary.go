@@ -59,6 +59,22 @@ func (d *Dictionary) Find(keys [][]byte, entries []uint32) error {
 	return nil
 }
 
+// Look sets each key's hash, in the high half of a tag, and its entry or 0. It is quick, since it
+// overlooks a few keys that are there. The Dictionary must not be empty.
+func (d *Dictionary) Look(keys [][]byte, entries []uint32, tags []uint64) {
+	for from := 0; from < len(keys); from += BatchSize {
+		batch := keys[from:min(from+BatchSize, len(keys))]
+		d.probe.run(batch, &d.table, unsafe.Pointer(&d.Words[d.width]))
+		copy(tags[from:], d.probe.tags[:len(batch)])
+		for i, entry := range d.probe.matches[:len(batch)] {
+			if len(batch[i]) > shortRecord {
+				entry = uint32(*d.table.search(d.arena, d.width, batch[i], d.probe.tags[i]))
+			}
+			entries[from+i] = entry
+		}
+	}
+}
+
 // makeRoom moves to a larger arena if need be. Entries are offsets, and so stay valid.
 func (d *Dictionary) makeRoom(size int) error {
 	need := d.top + 8*d.width + 12 + size + 2*shortRecord

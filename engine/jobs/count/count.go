@@ -35,6 +35,11 @@ func (q *Query) Unusable() Unusable { return q.leftOut }
 // ListMemory is what the lists of its tests take, whatever the input.
 func (q *Query) ListMemory() int64 { return q.columns.ListMemory }
 
+// mayRuleOut reports whether a key that is far from the top by a count can be dropped early.
+func (q *Query) mayRuleOut() bool {
+	return q.top > 0 && q.per < 0 && (q.by == 0 || q.options.MinCount <= 1 && q.aggregates.IsCount(q.by))
+}
+
 func (q *Query) mapFiles(s *engine.MapStage, files []input.File) error {
 	scan, err := q.newScan(s.Stage, files)
 	if err != nil {
@@ -42,8 +47,7 @@ func (q *Query) mapFiles(s *engine.MapStage, files []input.File) error {
 	}
 	defer scan.close()
 	err = s.Pieces(s.Open(files, scan.readOptions), func() engine.PieceMapper { return scan.newMapper(s.Stage) })
-	mayRuleOut := q.top > 0 && q.per < 0 && (q.by == 0 || q.options.MinCount <= 1)
-	if err = scan.finish(err); err == nil && q.aggregates == nil && mayRuleOut {
+	if err = scan.finish(err); err == nil && q.aggregates == nil && q.mayRuleOut() {
 		err = s.KeepTop(q.top)
 	}
 	if err != nil || q.aggregates == nil {
@@ -56,8 +60,11 @@ func (q *Query) mapFiles(s *engine.MapStage, files []input.File) error {
 	if err := q.aggregates.Settle(tables); err != nil {
 		return err
 	}
+	if err := q.aggregates.ClearBacklogs(s, tables); err != nil {
+		return err
+	}
 	var only [][]byte
-	if mayRuleOut {
+	if q.mayRuleOut() {
 		if only, err = q.aggregates.Candidates(s, tables, q.top, q.by); err != nil {
 			return err
 		}

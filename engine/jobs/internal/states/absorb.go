@@ -59,15 +59,15 @@ func (a absorber) totals(r *reader) int64 {
 	count := r.count()
 	a.update(func(_ uint32, state []int64) {
 		state[0] += count
-		for _, test := range a.Plan.tests {
+		for _, test := range a.tests {
 			state[test.word] += r.count()
 		}
-		for _, m := range a.Plan.measures {
+		for _, m := range a.measures {
 			state[m.word] += count
 		}
 	})
-	for i := range a.Plan.measures {
-		if a.update(func(entry uint32, state []int64) { a.measure(r, i, entry, state) }); a.err == nil && a.Plan.measures[i].list > 0 {
+	for i := range a.measures {
+		if a.update(func(entry uint32, state []int64) { a.measure(r, i, entry, state) }); a.err == nil && a.measures[i].list > 0 {
 			a.values(i, r.values())
 		}
 	}
@@ -79,7 +79,7 @@ func (a absorber) totals(r *reader) int64 {
 }
 
 func (a absorber) measure(r *reader, index int, entry uint32, state []int64) {
-	m := &a.Plan.measures[index]
+	m := &a.measures[index]
 	state[m.word] -= r.count()
 	for _, word := range [...]int{m.sum, m.min, m.max} {
 		if word == 0 {
@@ -121,7 +121,7 @@ func (a absorber) values(index int, all packedValues) {
 			}
 			some.appendTo(values[:0])
 			log.close(len(groups))
-			state[a.Plan.measures[index].list] += int64(len(groups))
+			state[a.measures[index].list] += int64(len(groups))
 		})
 	}
 }

@@ -33,7 +33,7 @@ func unpack(value int64) decimal.Small {
 }
 
 func (t *Table) addNumbers(index int, c *columns.Numbers, entries []uint32) {
-	m, words := &t.Plan.measures[index], t.groups.Words
+	m, words := &t.measures[index], t.groups.Words
 	units, scales := c.Units[:len(entries)], c.Scales[:len(entries)]
 	if c.Unusual {
 		for row, scale := range scales {
@@ -169,8 +169,8 @@ func (d *distinctValues) shorten(texts [][]byte) [][]byte {
 	return d.short
 }
 
-func (t *Table) addDistinct(d *distinctValues, counts []int64, entries []uint32) {
-	texts, found := d.shorten(d.Values[:len(entries)]), t.found[:len(entries)]
+func (t *Table) addDistinct(d *distinctValues, c *columns.Texts, counts []int64, entries []uint32) {
+	texts, found := d.shorten(c.Values[:len(entries)]), t.found[:len(entries)]
 	t.err = cmp.Or(t.err, d.known.Find(texts, found))
 	groups, values := d.log.open(len(entries), &t.err)
 	lastGroups, kept := d.known.Words, 0

@@ -55,10 +55,10 @@ func (t *Table) emit(only [][]byte) error {
 	for _, entry := range chosen {
 		state := t.groups.Words[entry:][:t.width]
 		totals = binary.AppendUvarint(totals[:0], uint64(state[0]))
-		for _, test := range t.Plan.tests {
+		for _, test := range t.tests {
 			totals = binary.AppendUvarint(totals, uint64(state[test.word]))
 		}
-		for i := range t.Plan.measures {
+		for i := range t.measures {
 			totals = t.appendMeasure(totals, entry, i, state)
 		}
 		for i, d := range t.Plan.distincts {
@@ -86,7 +86,7 @@ func (t *Table) emit(only [][]byte) error {
 }
 
 func (t *Table) appendMeasure(totals []byte, entry uint32, index int, state []int64) []byte {
-	m := &t.Plan.measures[index]
+	m := &t.measures[index]
 	totals = binary.AppendUvarint(totals, uint64(state[0]-state[m.word]))
 	if m.sum > 0 && state[m.sum+2] == 0 {
 		totals = append(totals, noNumber)
@@ -129,7 +129,7 @@ func (t *Table) emitRanked(entry uint32, index int, n decimal.Number) {
 // A partial record has 1 before a value, or 0 before a mere sum.
 func (t *Table) emitLarge(entry uint32, index int, n decimal.Number) {
 	t.out.EmitNoCopy(appendNumber(append(t.begin(entry, partialRecord), byte(index), 1), n))
-	if t.Plan.measures[index].list > 0 {
+	if t.measures[index].list > 0 {
 		t.emitRanked(entry, index, n)
 	}
 }

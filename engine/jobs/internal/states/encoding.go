@@ -97,14 +97,17 @@ func (r *reader) values() (v packedValues) {
 func (v *packedValues) appendTo(dst []int64) []int64 {
 	width := widthOf(v.least, v.most)
 	mask := ^uint64(0) >> (64 - 8*width)
-	for i := range int(v.count) {
-		var word [8]byte
-		if rest := v.distances[i*width:]; len(rest) >= len(word) {
-			word = [8]byte(rest)
-		} else {
-			copy(word[:], rest)
-		}
-		dst = append(dst, v.least+int64(binary.LittleEndian.Uint64(word[:])&mask))
+	at, least, rest := len(dst), v.least, v.distances
+	dst = slices.Grow(dst, int(v.count))[:at+int(v.count)]
+	for ; len(rest) >= 8; at, rest = at+1, rest[width:] {
+		dst[at] = least + int64(binary.LittleEndian.Uint64(rest)&mask)
+	}
+	var last uint64
+	for i, b := range rest {
+		last |= uint64(b) << (8 * i)
+	}
+	for ; at < len(dst); at, last = at+1, last>>(8*width) {
+		dst[at] = least + int64(last&mask)
 	}
 	return dst
 }

@@ -199,7 +199,7 @@ func parseFunction(a expr.Aggregate) (o output, err error) {
 // Note takes in what a Table has seen, once it has had its last row. Calls must not overlap.
 func (p *Plan) Note(t *Table) {
 	for i := range p.measures {
-		p.measures[i].seen.Add(&t.measures[i].Seen)
+		p.measures[i].seen.Add(&t.block.measures[i].Seen)
 	}
 	if p.Total += t.rows; t.sketch != nil {
 		p.Sketch.merge(t.sketch)

@@ -14,14 +14,14 @@ import (
 // Table is one worker's states. It belongs to one goroutine, which must Close it.
 type Table struct {
 	*Plan
-	tests     []*columns.Test
-	measures  []*columns.Numbers
+	block     block
 	distincts []distinctValues
 	edges     []*columns.Texts
 
 	groups         *shuffle.Dictionary
 	entries, found [fields.MaxRows]uint32
 	recent         *recent
+	backlog        *backlog
 	// round tells a group from those that had its entry before the Table was emptied.
 	round  int64
 	logs   []valueLog     // for each measure
@@ -45,7 +45,6 @@ type Table struct {
 }
 
 type distinctValues struct {
-	*columns.Texts
 	// known has one word for each value: the round and the group that it was last seen in.
 	known *shuffle.Dictionary
 	log   valueLog
@@ -64,13 +63,14 @@ const (
 func (p *Plan) NewTable(e *columns.Evaluator) *Table {
 	t := &Table{Plan: p, groups: shuffle.NewDictionary(p.width), logs: make([]valueLog, len(p.measures)), emitted: -1}
 	for _, s := range p.tests {
-		t.tests = append(t.tests, e.Test(s.of))
+		t.block.tests = append(t.block.tests, e.Test(s.of))
 	}
 	for _, m := range p.measures {
-		t.measures = append(t.measures, e.Number(m.of, m.sum == 0))
+		t.block.measures = append(t.block.measures, e.Number(m.of, m.sum == 0))
 	}
 	for _, s := range p.distincts {
-		t.distincts = append(t.distincts, distinctValues{Texts: e.Key(s.of).Texts, known: shuffle.NewDictionary(1)})
+		t.distincts = append(t.distincts, distinctValues{known: shuffle.NewDictionary(1)})
+		t.block.texts = append(t.block.texts, e.Key(s.of).Texts)
 	}
 	for _, s := range p.edges {
 		t.edges = append(t.edges, e.Text(s.of))
@@ -100,15 +100,15 @@ func (t *Table) sizeChunks() {
 
 // Eval works out the Table's columns, and passes on their problems.
 func (t *Table) Eval(report func([]columns.Problem)) {
-	for _, c := range t.tests {
+	for _, c := range t.block.tests {
 		c.Eval()
 		report(c.Problems)
 	}
-	for _, c := range t.measures {
+	for _, c := range t.block.measures {
 		c.Eval()
 		report(c.Problems)
 	}
-	for _, c := range t.distincts {
+	for _, c := range t.block.texts {
 		c.Eval()
 		report(c.Problems)
 	}
@@ -126,29 +126,35 @@ type Place struct {
 
 // Add takes in so many rows, which have been evaluated. Records go to out if the Table fills.
 func (t *Table) Add(keys *rows.KeyMaker, count int, at Place, out *engine.Emitter) error {
+	if t.out, t.rows = out, t.rows+int64(count); t.putsBy(count) {
+		return t.putBy(keys.Keys(count, nil))
+	}
 	entries := t.entries[:count]
 	if err := t.findEntries(keys, entries); err != nil {
 		return err
 	}
-	t.out, t.rows = out, t.rows+int64(len(entries))
+	for i, texts := range t.edges {
+		t.addEdge(t.Plan.edges[i], texts, entries, at)
+	}
+	return t.add(&t.block, entries)
+}
+
+func (t *Table) add(b *block, entries []uint32) error {
 	words := t.groups.Words
 	for _, entry := range entries {
 		words[entry]++
 	}
-	for i, test := range t.tests {
-		counts := words[t.Plan.tests[i].word:]
+	for i, test := range b.tests {
+		counts := words[t.tests[i].word:]
 		for row, entry := range entries {
 			counts[entry] += int64(test.Verdicts[row%fields.MaxRows] / columns.True)
 		}
 	}
-	for i, numbers := range t.measures {
+	for i, numbers := range b.measures {
 		t.addNumbers(i, numbers, entries)
 	}
-	for i := range t.distincts {
-		t.addDistinct(&t.distincts[i], words[t.Plan.distincts[i].word:], entries)
-	}
-	for i, texts := range t.edges {
-		t.addEdge(t.Plan.edges[i], texts, entries, at)
+	for i, texts := range b.texts {
+		t.addDistinct(&t.distincts[i], texts, words[t.Plan.distincts[i].word:], entries)
 	}
 	if t.err != nil {
 		return t.err
@@ -159,7 +165,7 @@ func (t *Table) Add(keys *rows.KeyMaker, count int, at Place, out *engine.Emitte
 // eachLog yields each log that is in use, with its word.
 func (t *Table) eachLog() iter.Seq2[*valueLog, int] {
 	return func(yield func(*valueLog, int) bool) {
-		for i, m := range t.Plan.measures {
+		for i, m := range t.measures {
 			if m.list > 0 && !yield(&t.logs[i], m.list) {
 				return
 			}
@@ -209,7 +215,7 @@ func (t *Table) makeRoom(entries []uint32) error {
 // movesOn reports whether the older half of the groups is no longer met, as with buckets of
 // time. Emptying a group that goes on means emitting its distinct values again.
 func (t *Table) movesOn(entries []uint32) bool {
-	return int(slices.Min(entries)) > t.groups.End()/2
+	return len(entries) > 0 && int(slices.Min(entries)) > t.groups.End()/2
 }
 
 // Empty turns the states into records, and gives the memory back. Given some keys, it
@@ -217,12 +223,17 @@ func (t *Table) movesOn(entries []uint32) bool {
 func (t *Table) Empty(out *engine.Emitter, only [][]byte) error {
 	t.out = out
 	defer t.reserved.Release()
-	defer t.Close()
+	defer t.free()
 	return t.emit(only)
 }
 
 // Close frees the memory.
 func (t *Table) Close() {
+	t.free()
+	t.backlog.free()
+}
+
+func (t *Table) free() {
 	t.groups.Close()
 	t.recent.forget()
 	for _, d := range t.distincts {

@@ -5,17 +5,16 @@ import (
 	"millrace/engine/internal/shuffle"
 )
 
+// IsCount reports whether an aggregate, numbered from 1, counts rows.
+func (p *Plan) IsCount(column int) bool { return p.outputs[column-1].function == "count" }
+
 // Candidates returns keys among which the top rows are sure to be, ranked by the count
-// (column 0) or by an aggregate (from 1). It returns nil if it cannot rule any out, as
+// (column 0) or by one that IsCount. It returns nil if it cannot rule any out, as
 // when some states have already become records.
 func (p *Plan) Candidates(s *engine.MapStage, tables []*Table, top, column int) (keys [][]byte, err error) {
 	word, room := 0, 0
 	if column > 0 {
-		o := p.outputs[column-1]
-		if o.function != "count" {
-			return nil, nil
-		}
-		word = p.tests[o.index].word
+		word = p.tests[p.outputs[column-1].index].word
 	}
 	var counts []shuffle.Counts
 	for _, t := range tables {
