@@ -118,11 +118,16 @@ func (o *opener) openAs(line []byte, w wrapper) bool {
 // lastingPrefix returns the start of the line just opened, if any line that has it has the same
 // envelope. A busy program's lines share theirs for a second, and a service's for good.
 func (o *opener) lastingPrefix(line []byte) []byte {
-	if o.wrapper != syslogWrapper && o.wrapper != composeWrapper {
+	var end string
+	switch {
+	case o.wrapper == syslogWrapper && line[0] != '<':
+		end = ": "
+	case o.wrapper == composeWrapper:
+		end = "| "
+	default:
 		return nil
 	}
-	prefix := line[:len(line)-len(o.text)]
-	if o.wrapper == syslogWrapper && line[0] != '<' && bytes.HasSuffix(prefix, []byte(": ")) || o.wrapper == composeWrapper && bytes.HasSuffix(prefix, []byte("| ")) {
+	if prefix := line[:len(line)-len(o.text)]; bytes.HasSuffix(prefix, []byte(end)) {
 		return prefix
 	}
 	return nil
