@@ -3,6 +3,7 @@ package fields
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"unsafe"
 
 	"millrace/engine/internal/scan"
@@ -36,7 +37,7 @@ func (d *dialect) markCells(m *scan.Masks, words int) (_ int, escapes bool) {
 			m.Newlines[i] |= m.Others[i]
 		}
 	}
-	if !d.quotes {
+	if !d.quotes || !slices.ContainsFunc(m.Quotes[:words], func(quotes uint64) bool { return quotes != 0 }) {
 		for i := range words {
 			m.Marks[i], m.Ends[i] = m.Separators[i]|m.Newlines[i], m.Newlines[i]
 		}
