@@ -24,7 +24,7 @@ const (
 	warmUpAllowance = 0.1 // seconds
 
 	longRun  = 2 * time.Second       // a peer that takes this long runs once
-	shortRun = 20 * time.Millisecond // shorter runs are noisy, and are repeated shortRepeats times as often
+	shortRun = 60 * time.Millisecond // shorter runs are noisy, and are repeated shortRepeats times as often
 
 	shortRepeats = 5
 )

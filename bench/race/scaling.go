@@ -50,7 +50,7 @@ func (t *track) scale(w workload, size int64) (r scaling, err error) {
 	if _, err = h.time(two, 0); err == nil {
 		h.want, err = h.digestResult(false)
 	}
-	var works, spans []time.Duration
+	var works, spans, shells []time.Duration
 	for range 3 * t.runs {
 		for _, l := range []*lane{two, many, watched} {
 			if err == nil {
@@ -64,12 +64,18 @@ func (t *track) scale(w workload, size int64) (r scaling, err error) {
 		if err != nil {
 			return r, err
 		}
-		works, spans = append(works, work), append(spans, span)
+		// The process's CPU time begins with that of the shell that it replaced.
+		shell, err := h.measure(h.dir, ":", 0)
+		if err != nil {
+			return r, err
+		}
+		works, spans, shells = append(works, work), append(spans, span), append(shells, shell.cpu)
 	}
 	// A hiccup in any of a thousand tasks lengthens the span, so the quietest run tells most.
 	// Being watched must not add to the work.
-	work := min(slices.Min(works).Seconds(), many.entry().CPU)
-	return scaling{w.name, size, "millrace " + w.summary(), two.entry().CPU, many.entry().CPU, work, slices.Min(spans).Seconds()}, nil
+	shell := slices.Min(shells).Seconds()
+	work, span := min(slices.Min(works).Seconds(), many.entry().CPU)-shell, slices.Min(spans).Seconds()-shell
+	return scaling{w.name, size, "millrace " + w.summary(), two.entry().CPU, many.entry().CPU, work, span}, nil
 }
 
 // readSpan takes all that the process did after its report, its exit too, for serial.

@@ -109,6 +109,7 @@ func (a *app) split(text []byte, s *Splitter) (size int) {
 	// The open record has been added as its first line alone, which ends at headEnd.
 	at, end, headEnd, lines := 0, 0, 0, 0
 	for raw := range scan.Lines(text, '\n') {
+		scan.PrefetchAfter(raw)
 		line := withoutCR(raw)
 		starts := a.readHead(line)
 		if at == 0 && !starts {

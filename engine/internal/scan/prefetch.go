@@ -2,7 +2,7 @@
 
 package scan
 
-// PrefetchAfter asks for as many bytes as text has, from a page further on. A loop that calls it for
+// PrefetchAfter asks for as many bytes as text has, from a stride further on. A loop that calls it for
 // each line parses while it waits: the hardware's own prefetcher stops at each page's end. It never faults.
 //
 //go:noescape

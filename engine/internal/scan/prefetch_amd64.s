@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // func PrefetchAfter(text []byte)
@@ -8,7 +9,7 @@ TEXT ·PrefetchAfter(SB), NOSPLIT, $0-24
 	MOVQ text_len+8(FP), CX
 
 line:
-	PREFETCHT0 4096(SI)
+	PREFETCHT1 const_stride(SI)
 	ADDQ       $64, SI
 	SUBQ       $64, CX
 	JGT        line
