@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/xml"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -125,8 +126,12 @@ func TestScaling(t *testing.T) {
 	w := workload{name: "scale", input: "few", ours: "sort {in}"}
 	install("millrace", "sort $2 -o $6")
 	install(spanTag, "sort $2 -o $6; echo span: 100000 2000 9000000000000 >&2")
-	if s, err := tr.scale(w, 1000); err != nil || s.Work != 100e-6 || s.Span != 2e-6 || !strings.HasSuffix(s.row(), "| 50 |") {
+	// Both have had the same shell's time taken off.
+	if s, err := tr.scale(w, 1000); err != nil || math.Abs(s.Work-s.Span-98e-6) > 1e-9 || s.Span >= 2e-6 {
 		t.Errorf("got %+v and %v", s, err)
+	}
+	if row := (scaling{TwoCPU: 1, Work: 1, Span: 0.02}).row(); !strings.HasSuffix(row, "| 50 |") {
+		t.Errorf("got %q", row)
 	}
 	install("millrace", "sort $2 | sed ${GOMAXPROCS}d >$6")
 	if _, err := tr.scale(w, 1000); !errors.Is(err, errWrong) {

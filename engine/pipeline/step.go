@@ -31,9 +31,11 @@ type step struct {
 }
 
 func (st *step) newShuffle() *engine.Step {
+	// A step without a sort has one mapper for each reducer before it, and so would notice.
+	feedsMappers := st.next != nil && st.next.MapOnly
 	if st.write = st.order.Write; st.builtIn != nil {
 		st.write = st.builtIn.writeLines
-	} else if st.reducer != nil && len(st.Keys) == 0 {
+	} else if st.reducer != nil && len(st.Keys) == 0 && !feedsMappers {
 		if uniq := uniqInProcess(st.reducer); uniq != nil {
 			st.write, st.reducer = uniq, nil
 		}

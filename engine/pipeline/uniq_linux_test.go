@@ -3,6 +3,7 @@ package pipeline
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"millrace/engine"
@@ -39,5 +40,13 @@ func TestAnotherUniqIsRun(t *testing.T) {
 				t.Errorf("got %q", got)
 			}
 		})
+	}
+}
+
+func TestOneUniqFeedsOneMapper(t *testing.T) {
+	path, _ := writeNumbers(t, 120_000)
+	options := Options{Reducer: "uniq", Then: []Options{{Mapper: "wc -l", MapOnly: true}}}
+	if got := run(t, options, engine.Resources{Workers: 4}, []string{path}); strings.Count(got, "\n") != 1 {
+		t.Errorf("got %q", got)
 	}
 }

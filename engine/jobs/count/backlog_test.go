@@ -3,6 +3,7 @@ package count
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,5 +50,20 @@ func TestManyWorkersOnManyKeys(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Most workers then have no state, and no row falls to them.
+func TestManyKeysInOneBurst(t *testing.T) {
+	var burst strings.Builder
+	for i := range 2049 {
+		fmt.Fprintln(&burst, "ERR", i, 1)
+	}
+	files := writeFiles(t, append(slices.Repeat([]string{strings.Repeat("OK key 1\n", 20_000)}, 60), burst.String())...)
+	options := Options{Where: []string{"1=ERR"}, Key: []string{"2"}, Aggregates: []string{"sum:3,p50:3,distinct:3"}}
+	want, _, err := run(t, options, settings[0], files)
+	testkit.Must(t, err)
+	if got, _, err := run(t, options, engine.Resources{Workers: 64, Memory: 2 << 30}, files); got != want || err != nil {
+		t.Errorf("%v; %s", err, testkit.FirstDifference(got, want, '\n'))
 	}
 }

@@ -194,6 +194,9 @@ func (t *Table) takeUp(tables []*Table, part int) error {
 	b, count := t.backlog, 0
 	b.rows.shape(&t.block)
 	add := func() error {
+		if count == 0 {
+			return nil // and the Table may have no words at all
+		}
 		entries := t.entries[:count]
 		if err := t.groups.Find(b.keys[:count], entries); err != nil {
 			return err

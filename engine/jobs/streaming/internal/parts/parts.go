@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"millrace/engine"
 	"millrace/engine/jobs/hdfs"
 	"millrace/engine/jobs/internal/made"
 	"millrace/engine/output"
@@ -55,7 +56,7 @@ func Stage(name string, options Options) (*Dir, error) {
 		return nil, err
 	}
 	d := &Dir{options: options, name: name, path: path, staged: staged}
-	d.syncing.SetLimit(syncsAtOnce)
+	d.syncing.SetLimit(max(min(engine.SpareFiles()/syncsAtOnce, syncsAtOnce), 1))
 	return d, nil
 }
 
