@@ -63,20 +63,21 @@ func (b *Block) Full() bool { return b.Rows >= enoughRows || len(b.row.decoded) 
 
 // Keep drops all but the given rows, which are in rising order.
 func (b *Block) Keep(rows []uint16) {
-	keep(&b.Lines, rows)
+	Pick(&b.Lines, &b.Lines, rows)
 	for _, column := range b.Columns {
-		keep(column, rows)
+		Pick(column, column, rows)
 	}
 	if b.HasProblems {
-		keep(&b.Problems, rows)
+		Pick(&b.Problems, &b.Problems, rows)
 		clear(b.Problems[len(rows):b.Rows])
 	}
 	b.Rows = len(rows)
 }
 
-func keep[T any](column *[MaxRows]T, rows []uint16) {
+// Pick copies some rows to the start of a column. If they are in rising order, that may be their own.
+func Pick[T any](to, from *[MaxRows]T, rows []uint16) {
 	for i, row := range rows {
-		column[i%MaxRows] = column[row%MaxRows]
+		to[i%MaxRows] = from[row%MaxRows]
 	}
 }
 

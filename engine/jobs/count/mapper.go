@@ -43,10 +43,10 @@ func (s *scan) newMapper(stage *engine.Stage) engine.PieceMapper {
 	m := s.buildMapper()
 	if m.table != nil {
 		m.table.Budget(stage)
-	}
-	// States that are ruled out at the end cost too little for a backlog to pay.
-	if m.table != nil && !s.mayRuleOut() {
-		m.table.AllowBacklog(stage)
+		// States that are ruled out at the end cost too little for a backlog to pay.
+		if !s.mayRuleOut() {
+			m.table.AllowBacklog(stage)
+		}
 	}
 	return m.mapPiece
 }

@@ -38,20 +38,14 @@ func (b *block) hasLarge(rows int) bool {
 func (b *block) pick(from *block, rows []uint16) {
 	b.shape(from)
 	for i, c := range from.tests {
-		pick(&b.tests[i].Verdicts, &c.Verdicts, rows)
+		fields.Pick(&b.tests[i].Verdicts, &c.Verdicts, rows)
 	}
 	for i, c := range from.measures {
-		pick(&b.measures[i].Units, &c.Units, rows)
-		pick(&b.measures[i].Scales, &c.Scales, rows)
+		fields.Pick(&b.measures[i].Units, &c.Units, rows)
+		fields.Pick(&b.measures[i].Scales, &c.Scales, rows)
 		b.measures[i].Unusual = c.Unusual
 	}
 	for i, c := range from.texts {
-		pick((*[fields.MaxRows][]byte)(b.texts[i].Values), (*[fields.MaxRows][]byte)(c.Values), rows)
-	}
-}
-
-func pick[T any](to, from *[fields.MaxRows]T, rows []uint16) {
-	for i, row := range rows {
-		to[i%fields.MaxRows] = from[row%fields.MaxRows]
+		fields.Pick(b.texts[i].Values, c.Values, rows)
 	}
 }
